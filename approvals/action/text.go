@@ -1,0 +1,85 @@
+package action
+
+import (
+	"slices"
+	"strings"
+)
+
+// MapText returns a copy of the action with f applied to all that it says it will do.
+// The names of who asks and where are left as they are.
+func (a Action) MapText(f func(string) string) Action {
+	a.Paths, a.URLs = slices.Clone(a.Paths), slices.Clone(a.URLs)
+	a.Changes, a.Questions = slices.Clone(a.Changes), slices.Clone(a.Questions)
+	for i := range a.Questions {
+		a.Questions[i].Options = slices.Clone(a.Questions[i].Options)
+	}
+	a.texts(func(s *string) {
+		if *s != "" {
+			*s = f(*s)
+		}
+	})
+	return a
+}
+
+func (a Action) eachText(f func(string)) { a.texts(func(s *string) { f(*s) }) }
+
+func (a *Action) texts(visit func(*string)) {
+	visit(&a.Command)
+	visit(&a.Input)
+	visit(&a.Text)
+	for i := range a.Paths {
+		visit(&a.Paths[i])
+	}
+	for i := range a.URLs {
+		visit(&a.URLs[i])
+	}
+	for i := range a.Changes {
+		c := &a.Changes[i]
+		visit(&c.Path)
+		visit(&c.MoveTo)
+		visit(&c.Old)
+		visit(&c.New)
+	}
+	for i := range a.Questions {
+		q := &a.Questions[i]
+		visit(&q.Text)
+		for j := range q.Options {
+			visit(&q.Options[j].Label)
+			visit(&q.Options[j].Detail)
+		}
+	}
+}
+
+// Headline is the action as one text for lists and logs. It leaves out file contents,
+// so it is never what a person approves.
+func (a Action) Headline() string {
+	switch a.Kind {
+	case Shell:
+		return a.Command
+	case Read:
+		return "read " + strings.Join(a.Paths, ", ")
+	case Edit:
+		parts := make([]string, len(a.Changes))
+		for i, c := range a.Changes {
+			parts[i] = string(c.Op) + " " + c.Path
+		}
+		return strings.Join(parts, ", ")
+	case Fetch:
+		if len(a.URLs) == 0 {
+			return "search " + a.Input
+		}
+		return "fetch " + strings.Join(a.URLs, ", ")
+	case Confirm, Plan:
+		return a.Text
+	case Choice:
+		parts := make([]string, len(a.Questions))
+		for i, q := range a.Questions {
+			parts[i] = q.Text
+		}
+		return strings.Join(parts, " ")
+	case MCP:
+		return strings.TrimSpace(a.Server + "/" + a.Tool + " " + a.Input)
+	default:
+		return strings.TrimSpace(a.Tool + " " + a.Input)
+	}
+}

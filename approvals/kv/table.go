@@ -1,0 +1,119 @@
+package kv
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Table is a named table whose values are T, stored as JSON.
+type Table[T any] string
+
+// Row is a key with its value.
+type Row[T any] struct {
+	Key   string
+	Value T
+}
+
+// Get returns the zero value when the key is absent.
+func (t Table[T]) Get(tx Tx, key string) (v T, found bool, err error) {
+	raw, err := tx.Get(string(t), key)
+	if err != nil || raw == nil {
+		return v, false, err
+	}
+	v, err = t.decode(key, raw)
+	return v, err == nil, err
+}
+
+// Put stores v.
+func (t Table[T]) Put(tx Tx, key string, v T) error {
+	raw, err := json.Marshal(v)
+	if err != nil {
+		return fmt.Errorf("encode %s %q: %w", string(t), key, err)
+	}
+	return tx.Put(string(t), key, raw)
+}
+
+// Delete removes the key, if it is there.
+func (t Table[T]) Delete(tx Tx, key string) error { return tx.Delete(string(t), key) }
+
+// Scan visits a range until visit returns false. visit may read, but not write.
+func (t Table[T]) Scan(tx Tx, r Range, visit func(key string, v T) (more bool, err error)) error {
+	return tx.Scan(string(t), r, func(key string, raw []byte) (bool, error) {
+		v, err := t.decode(key, raw)
+		if err != nil {
+			return false, err
+		}
+		return visit(key, v)
+	})
+}
+
+// Rows collects a range, so that the caller may write while going through it.
+func (t Table[T]) Rows(tx Tx, r Range) ([]Row[T], error) {
+	var rows []Row[T]
+	err := t.Scan(tx, r, func(key string, v T) (bool, error) {
+		rows = append(rows, Row[T]{key, v})
+		return true, nil
+	})
+	return rows, err
+}
+
+// Values is Rows without the keys.
+func (t Table[T]) Values(tx Tx, r Range) ([]T, error) {
+	var values []T
+	err := t.Scan(tx, r, func(_ string, v T) (bool, error) {
+		values = append(values, v)
+		return true, nil
+	})
+	return values, err
+}
+
+// Keys collects the keys of a range without decoding their values.
+func (t Table[T]) Keys(tx Tx, r Range) ([]string, error) {
+	var keys []string
+	err := tx.Scan(string(t), r, func(key string, _ []byte) (bool, error) {
+		keys = append(keys, key)
+		return true, nil
+	})
+	return keys, err
+}
+
+func (t Table[T]) decode(key string, raw []byte) (v T, err error) {
+	if err := json.Unmarshal(raw, &v); err != nil {
+		return v, fmt.Errorf("stored %s %q is damaged: %w", string(t), key, err)
+	}
+	return v, nil
+}
+
+// Read runs a view that yields a value.
+func Read[T any](ctx context.Context, s Store, fn func(Tx) (T, error)) (v T, err error) {
+	err = s.View(ctx, func(tx Tx) (err error) {
+		v, err = fn(tx)
+		return err
+	})
+	return v, err
+}
+
+// Key joins parts so that no part can pass for two, and Key(a, "") is a prefix of exactly the keys Key(a, ...).
+func Key(parts ...string) string {
+	var b strings.Builder
+	for i, p := range parts {
+		if i > 0 {
+			b.WriteByte('/')
+		}
+		b.WriteString(strings.ReplaceAll(strings.ReplaceAll(p, "%", "%25"), "/", "%2F"))
+	}
+	return b.String()
+}
+
+// Number spells n so that keys sort as the numbers do.
+func Number(n uint64) string {
+	digits := strconv.FormatUint(n, 16)
+	return "0000000000000000"[len(digits):] + digits
+}
+
+// Moment spells t so that keys sort as the times do.
+func Moment(t time.Time) string { return Number(uint64(max(t.UnixMicro(), 0))) }

@@ -1,0 +1,103 @@
+// Package risk works out what an action would do, and judges that. It never runs anything,
+// and sees the disk only through Files.
+package risk
+
+import "sayso/approvals/action"
+
+// Verdict is how much care an action needs.
+type Verdict string
+
+// The verdicts, mildest first.
+const (
+	Allow Verdict = "allow"
+	Ask   Verdict = "ask"
+	Block Verdict = "block"
+)
+
+// Finding is one reason to stop an action.
+type Finding struct {
+	// Rule is a stable id, such as "delete.recursive".
+	Rule    string  `json:"rule"`
+	Verdict Verdict `json:"verdict"`
+	// Target is the resolved path, host or name that is affected; empty when unknown.
+	Target string `json:"target,omitempty"`
+	// Part is the piece of the action that caused the finding.
+	Part string `json:"part,omitempty"`
+	// Boundary is how far trust in this finding reaches: the workspace, an outside folder or a host,
+	// or the target itself for deletes and credentials. Empty means this exact action only.
+	Boundary string `json:"boundary,omitempty"`
+	// Calls are the parsed commands that led here, outermost first. The owner's rules match them.
+	Calls [][]string `json:"calls,omitempty"`
+}
+
+// Verb is a kind of effect.
+type Verb string
+
+// The kinds of effect.
+const (
+	Deletes Verb = "deletes"
+	Writes  Verb = "writes"
+	Reads   Verb = "reads"
+	Sends   Verb = "sends"
+	Runs    Verb = "runs"
+	Kills   Verb = "kills"
+)
+
+// Effect is one thing an action does to one target, however it was spelled. Paths are absolute.
+type Effect struct {
+	Verb   Verb   `json:"verb"`
+	Target string `json:"target"`
+	// Risky is set when a finding came of it.
+	Risky bool `json:"risky,omitempty"`
+	// Outside is the folder or host that a write, delete or send reaches beyond the workspace and temp folders.
+	Outside string `json:"outside,omitempty"`
+}
+
+// Script is code that a command is a handle on: a package script, a Make recipe or a script file.
+type Script struct {
+	Name string `json:"name"`
+	// Text is what was judged, for the card. It is empty when Unread.
+	Text string `json:"text,omitempty"`
+	// Digest changes whenever the script does.
+	Digest string `json:"digest,omitempty"`
+	Unread bool   `json:"unread,omitempty"`
+}
+
+// Aim is what a command is pointed at, such as a git branch or a kube context.
+type Aim struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// Scope is what Always covers for a tool other than the shell.
+type Scope struct {
+	Kind string `json:"kind"` // "folder", "file", "host" or "tool"
+	Name string `json:"name"`
+}
+
+// Assessment is all that is known of an action before it runs.
+type Assessment struct {
+	Family   action.Family `json:"family,omitempty"`
+	Findings []Finding     `json:"findings,omitempty"`
+	Effects  []Effect      `json:"effects,omitempty"`
+	// Calls are all the parsed commands, wrapped and reached ones too.
+	Calls   [][]string `json:"calls,omitempty"`
+	Scripts []Script   `json:"scripts,omitempty"`
+	Aims    []Aim      `json:"aims,omitempty"`
+	Scopes  []Scope    `json:"scopes,omitempty"`
+	// Plain is set for a shell action that is one command of literal words: no chain, pipe,
+	// redirection, substitution, variable or inline code.
+	Plain bool `json:"plain,omitempty"`
+}
+
+// Verdict is the strictest verdict of the findings.
+func (s Assessment) Verdict() Verdict {
+	v := Allow
+	for _, f := range s.Findings {
+		if f.Verdict == Block {
+			return Block
+		}
+		v = Ask
+	}
+	return v
+}
