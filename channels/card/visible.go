@@ -1,0 +1,100 @@
+package card
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// The marks that stand for hidden characters. Where the text itself has one, it
+// is spelled out too, so that two different texts never give the same result.
+const (
+	tabMark     = '⇥'
+	newlineMark = '⏎'
+	openMark    = '⟨'
+)
+
+// Visible returns text in which nothing is hidden from a reader. A tab becomes ⇥
+// and a byte that is not UTF-8 becomes ⟨0xFF⟩. Control, bidi and invisible
+// characters, spaces other than the plain one, and the marks that Telegram drops
+// are spelled out, as in ⟨U+202E⟩. Line feeds stay. Apply it only once.
+func Visible(text string) string { return reveal(text, false) }
+
+// VisibleLine is [Visible] for text within a line: a line feed becomes ⏎.
+func VisibleLine(text string) string { return reveal(text, true) }
+
+func reveal(text string, oneLine bool) string {
+	var out strings.Builder
+	copied := 0
+	var previous rune
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		mark := ""
+		switch {
+		case ' ' <= r && r <= '~', r == '\n' && !oneLine:
+		case r == '\n':
+			mark = string(newlineMark)
+		case r == '\t':
+			mark = string(tabMark)
+		case r == utf8.RuneError && size == 1:
+			mark = fmt.Sprintf("%c0x%02X⟩", openMark, text[i])
+		case hidden(r) && !coloursEmoji(previous, r):
+			mark = fmt.Sprintf("%cU+%04X⟩", openMark, r)
+		}
+		if mark != "" {
+			out.WriteString(text[copied:i])
+			out.WriteString(mark)
+			copied = i + size
+		}
+		previous = r
+		i += size
+	}
+	if copied == 0 {
+		return text
+	}
+	out.WriteString(text[copied:])
+	return out.String()
+}
+
+func hidden(r rune) bool {
+	switch r {
+	case tabMark, newlineMark, openMark:
+		return true
+	case 0x030A, 0x0333, 0x033F: // Telegram drops these
+		return true
+	case 0x2800, 0xFFFC, 0x1D159: // symbols that are drawn as a blank
+		return true
+	}
+	return !unicode.IsPrint(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// coloursEmoji reports whether r is the selector that belongs to an emoji such as ⚠️.
+func coloursEmoji(previous, r rune) bool {
+	return r == 0xFE0F && (unicode.Is(unicode.So, previous) || previous == 'ℹ') && !hidden(previous)
+}
+
+// Length counts text in UTF-16 units, which is never less than a service counts.
+func Length(text string) int {
+	units := 0
+	for _, r := range text {
+		units += utf16.RuneLen(r)
+	}
+	return units
+}
+
+// Shorten cuts text to a [Length] of at most limit, ending it with an ellipsis.
+// It is for labels and previews, never for what is being approved.
+func Shorten(text string, limit int) string {
+	units, end := 0, 0
+	for i, r := range text {
+		if units < limit {
+			end = i
+		}
+		if units += utf16.RuneLen(r); units > limit {
+			return text[:end] + "…"
+		}
+	}
+	return text
+}
