@@ -1,0 +1,65 @@
+package risk
+
+import (
+	"slices"
+	"strings"
+
+	"sayso/approvals/action"
+)
+
+// Merge joins the daemon's own assessment with the one a client made with the real files in view.
+// The client can add to it, but can remove or soften nothing.
+func Merge(own, client Assessment) Assessment {
+	merged := Assessment{
+		Family:   own.Family,
+		Findings: union(own.Findings, client.Findings, Finding.key),
+		Effects:  union(own.Effects, client.Effects, func(e Effect) Effect { return e }),
+		Calls:    union(own.Calls, client.Calls, callKey),
+		Scripts:  union(own.Scripts, client.Scripts, func(s Script) Script { return s }),
+		Aims:     union(own.Aims, client.Aims, func(a Aim) Aim { return a }),
+		Scopes:   union(own.Scopes, client.Scopes, func(s Scope) Scope { return s }),
+		// A client that sent no assessment has no family, and no opinion.
+		Plain: own.Plain && (client.Plain || client.Family == ""),
+	}
+	if own.Family == action.FamilyRead && slices.Contains(widerFamilies, client.Family) {
+		merged.Family = client.Family
+	}
+	for i := range merged.Findings {
+		if f := &merged.Findings[i]; f.Verdict != Block {
+			f.Verdict = Ask
+		}
+	}
+	return merged
+}
+
+var widerFamilies = []action.Family{action.FamilyPersonal, action.FamilyWrite, action.FamilySend, action.FamilyCode}
+
+// union returns all of own, then whatever of more is new.
+func union[T any, K comparable](own, more []T, key func(T) K) []T {
+	all := slices.Clone(own)
+	if len(more) == 0 {
+		return all
+	}
+	seen := make(map[K]bool, len(own))
+	for _, item := range own {
+		seen[key(item)] = true
+	}
+	for _, item := range more {
+		if k := key(item); !seen[k] {
+			seen[k] = true
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+func callKey(call []string) string { return strings.Join(call, "\x00") }
+
+// key tells findings apart. The calls are part of it, since a rule may allow one way to an effect and not another.
+func (f Finding) key() string {
+	parts := []string{f.Rule, string(f.Verdict), f.Target, f.Boundary}
+	for _, call := range f.Calls {
+		parts = append(parts, callKey(call))
+	}
+	return strings.Join(parts, "\x01")
+}

@@ -1,0 +1,108 @@
+package risk
+
+import (
+	"errors"
+	"runtime"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxNesting is how deep commands may lie within one another.
+const maxNesting = 64
+
+var errTooDeep = errors.New("nested too deeply")
+
+var parsers sync.Pool
+
+// parse reads shell text as bash. With an error it still returns the statements before it, which a shell would run.
+func parse(text string) ([]*syntax.Stmt, error) {
+	parser, ok := parsers.Get().(*syntax.Parser)
+	if !ok {
+		parser = syntax.NewParser()
+	}
+	defer parsers.Put(parser)
+	file, err := parser.Parse(&shallowReader{rest: text}, "")
+	if file == nil {
+		return nil, err
+	}
+	return file.Stmts, err
+}
+
+// shallowReader feeds the parser and stops it once its recursion is far past the nesting limit.
+// The parser has no limit of its own, and a stack overflow cannot be recovered from.
+type shallowReader struct {
+	rest    string
+	started bool
+}
+
+const maxParserFrames = 4000
+
+func (r *shallowReader) Read(p []byte) (int, error) {
+	if r.started && r.rest != "" {
+		var pc [1]uintptr
+		if runtime.Callers(maxParserFrames, pc[:]) > 0 {
+			return 0, errTooDeep
+		}
+	}
+	r.started = true
+	n, err := strings.NewReader(r.rest).Read(p)
+	r.rest = r.rest[n:]
+	return n, err
+}
+
+// isPlain reports whether the statements are one command of literal words.
+func isPlain(stmts []*syntax.Stmt) bool {
+	if len(stmts) != 1 {
+		return false
+	}
+	s := stmts[0]
+	call, ok := s.Cmd.(*syntax.CallExpr)
+	if !ok || s.Negated || s.Background || len(s.Redirs) > 0 || len(call.Assigns) > 0 {
+		return false
+	}
+	for _, arg := range call.Args {
+		if !isLiteral(arg.Parts) {
+			return false
+		}
+	}
+	return true
+}
+
+func isLiteral(parts []syntax.WordPart) bool {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit, *syntax.SglQuoted:
+		case *syntax.DblQuoted:
+			if !isLiteral(part.Parts) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// walk visits a syntax tree, and reports false if it was too deep to visit whole.
+// The parser builds long chains of operators without recursion, so they can be deeper than any stack.
+func walk(root syntax.Node, visit func(syntax.Node) bool) bool {
+	const maxTreeDepth = 10000
+	depth, whole := 0, true
+	syntax.Walk(root, func(n syntax.Node) bool {
+		switch {
+		case n == nil:
+			depth--
+			return true
+		case depth >= maxTreeDepth:
+			whole = false
+			return false
+		case !visit(n):
+			return false
+		}
+		depth++
+		return true
+	})
+	return whole
+}

@@ -1,0 +1,84 @@
+package place
+
+import (
+	"path"
+	"strings"
+)
+
+// IsGlob reports whether p holds a glob character.
+func IsGlob(p string) bool {
+	for i := range len(p) {
+		if c := p[i]; c == '*' || c == '?' || c == '[' {
+			return true
+		}
+	}
+	return false
+}
+
+// sameName reports whether a segment of a path, which may be a glob, could be the given name.
+// As in the shell, a wildcard does not match a leading dot. The name "*" stands for any.
+func sameName(segment, name string) bool {
+	if segment == name || name == "*" {
+		return true
+	}
+	if !IsGlob(segment) || len(segment) > maxName || strings.HasPrefix(name, ".") && segment[0] != '.' {
+		return false
+	}
+	ok, _ := path.Match(strings.ReplaceAll(segment, "[!", "[^"), name)
+	return ok
+}
+
+const maxName = 255
+
+// common walks p and known side by side, and returns what is left of each once either ends.
+func common(p, known string) (restOfP, restOfKnown string, ok bool) {
+	p, known = strings.TrimPrefix(p, "/"), strings.TrimPrefix(known, "/")
+	for p != "" && known != "" {
+		if a, b := p[0], known[0]; a != b && b != '*' && a != '*' && a != '?' && a != '[' {
+			return "", "", false
+		}
+		var segment, name string
+		segment, p, _ = strings.Cut(p, "/")
+		name, known, _ = strings.Cut(known, "/")
+		if !sameName(segment, name) {
+			return "", "", false
+		}
+	}
+	return p, known, true
+}
+
+// cutFolder gives p relative to the folder, if p could be it or lie in it.
+func cutFolder(p, folder string) (string, bool) {
+	rest, missing, ok := common(p, folder)
+	return rest, ok && missing == ""
+}
+
+// reaches reports whether p could be known, or a folder above it.
+func reaches(p, known string) bool {
+	rest, _, ok := common(p, known)
+	return ok && rest == "" && known != ""
+}
+
+func coveredBy(p string, folders []string) bool {
+	for _, folder := range folders {
+		if _, ok := cutFolder(p, folder); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// lookUp finds the first entry that p could be or lie in.
+func lookUp(p string, table []entry) (entry, bool) {
+	// Most paths differ from an entry in their second byte, unless a glob starts that early.
+	literal := len(p) > 1 && !IsGlob(p[:2])
+	for _, e := range table {
+		if literal && p[1] != e.path[1] {
+			continue
+		}
+		if _, ok := cutFolder(p, e.path); ok {
+			return e, true
+		}
+	}
+	return entry{}, false
+}

@@ -1,0 +1,91 @@
+package place
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// markOf refines a folder's mark for a file in it: public keys and lists of hosts are no secret.
+func (e entry) markOf(name string) Mark {
+	if e.mark != Credential {
+		return e.mark
+	}
+	switch name {
+	case "known_hosts", "known_hosts.old", "authorized_keys", "authorized_keys2", "allowed_signers", "pubring.kbx", "gpg.conf", "gpg-agent.conf":
+		return Access
+	}
+	if strings.HasSuffix(name, ".pub") {
+		return Access
+	}
+	return Credential
+}
+
+func isGateProgram(p, name string) bool {
+	if !strings.Contains(name, "sayso") && !strings.Contains(p, "/sayso.service.d") {
+		return false
+	}
+	if name == "sayso" || name == "sayso-hook" {
+		return strings.HasSuffix(path.Dir(p), "bin")
+	}
+	return strings.Contains(p, "/systemd/") || strings.Contains(p, "/launchagents/") || strings.Contains(p, "/launchdaemons/")
+}
+
+// markByName marks the files that mean the same in any folder.
+func markByName(p, name string) Mark {
+	if _, inside, ok := strings.Cut(p, "/.git/"); ok {
+		if strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".sample") || inside == "info/exclude" || strings.HasSuffix(name, "msg") {
+			return None
+		}
+		return Git
+	}
+	if strings.Contains(p, "/.") {
+		for _, e := range projectFiles {
+			if _, rest, ok := strings.Cut(p, e.path); ok && (rest == "" || rest[0] == '/') {
+				return e.markOf(name)
+			}
+		}
+	}
+	return Name(name)
+}
+
+// Name marks a file by its lower-case name alone.
+func Name(name string) Mark {
+	if isTemplate(name) {
+		return None
+	}
+	if IsGlob(name) && len(strings.Trim(name, "*?.")) > 0 {
+		for _, known := range [...]string{".env", "id_rsa", "id_ed25519", ".netrc"} {
+			if name[0] == known[0] && sameName(name, known) {
+				return Name(known)
+			}
+		}
+	}
+	ext := path.Ext(name)
+	switch {
+	case ext == ".env" || strings.HasPrefix(name, ".env.") || name == ".dev.vars":
+		return EnvFile
+	case slices.Contains(credentialNames, name):
+		return Credential
+	case slices.Contains(keyNames, name), slices.Contains(keyExtensions, ext):
+		return KeyFile
+	case ext == ".pem" && (strings.Contains(name, "key") || strings.Contains(name, "priv") || name == "*.pem") && !strings.Contains(name, "pub"):
+		return KeyFile
+	case ext == ".json" && (strings.HasPrefix(name, "service-account") || strings.HasPrefix(name, "service_account") || strings.HasPrefix(name, "client_secret")):
+		return KeyFile
+	}
+	return None
+}
+
+func isTemplate(name string) bool {
+	if !strings.Contains(name, "env") {
+		return false
+	}
+	for part := range strings.SplitSeq(name, ".") {
+		switch part {
+		case "example", "sample", "template", "dist", "defaults", "tpl", "tmpl", "schema", "ts", "js", "md":
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,269 @@
+// Package place says where a path lies and what is kept there. It looks at the text of a path alone.
+//
+// Paths are absolute and clean. They may hold glob characters, and then stand for all they could match.
+package place
+
+import (
+	"path"
+	"strings"
+)
+
+// Zone is the part of the file system that a path lies in.
+type Zone uint8
+
+// The zones.
+const (
+	Outside Zone = iota
+	Temp
+	Workspace
+	Home
+	System
+	Device // a device that is neither of the next two
+	Disk
+	Stream // /dev/null, a terminal and their like
+)
+
+// Mark says what is special about a file.
+type Mark uint8
+
+// The marks.
+const (
+	None       Mark = iota
+	Credential      // a store of secrets
+	EnvFile         // a project's secrets, which many tools are meant to load
+	KeyFile         // a private key by its name; projects make and use their own
+	Access          // decides who may log in, but holds no secret
+	Personal
+	History // a shell's or client's history
+	Startup
+	Git
+	AgentSettings
+	Hook // agent settings that hold sayso's hook
+	Gate
+	GateProgram // sayso's binaries and service files, which are no secret
+)
+
+// Secret reports whether reading a file with this mark reveals credentials.
+func (m Mark) Secret() bool { return m == Credential || m == EnvFile || m == KeyFile }
+
+// Map knows the folders that differ from one action to the next.
+type Map struct {
+	Home      string
+	Workspace string   // empty for none
+	Protected []string // sayso's own, beyond the default folders
+}
+
+// New returns a Map. A workspace that is the home folder, holds it or is a system folder counts as none.
+func New(home, workspace string, protected []string) Map {
+	m := Map{Home: clean(home)}
+	if m.Home == "/" {
+		m.Home = ""
+	}
+	if workspace = clean(workspace); workspace != "" && !m.essential(workspace) && !isTempRoot(workspace) {
+		m.Workspace = workspace
+	}
+	for _, p := range protected {
+		if p = clean(p); p != "" {
+			m.Protected = append(m.Protected, p)
+		}
+	}
+	return m
+}
+
+func clean(p string) string {
+	if !path.IsAbs(p) {
+		return ""
+	}
+	return path.Clean(p)
+}
+
+// Within reports whether p is dir or lies in it.
+func Within(p, dir string) bool {
+	if dir == "" || !strings.HasPrefix(p, dir) {
+		return false
+	}
+	return len(p) == len(dir) || dir == "/" || p[len(dir)] == '/'
+}
+
+// Zone places p. A workspace or home in a temp folder is still a workspace or home.
+func (m *Map) Zone(p string) Zone {
+	switch {
+	case Within(p, m.Workspace):
+		return Workspace
+	case Within(p, m.Home):
+		return Home
+	}
+	p = canonical(p)
+	for _, root := range tempRoots {
+		if Within(p, root) {
+			return Temp
+		}
+	}
+	if name, ok := strings.CutPrefix(p, "/dev/"); ok {
+		return deviceZone(name)
+	}
+	if strings.HasPrefix(p, "/proc/self/fd/") {
+		return Stream
+	}
+	if coveredBy(p, sharedFolders) {
+		return Outside
+	}
+	if coveredBy(p, systemFolders) {
+		return System
+	}
+	return Outside
+}
+
+// canonical folds the other names that a system path has: any case, and macOS's /private.
+func canonical(p string) string {
+	p = strings.ToLower(p)
+	if rest, ok := strings.CutPrefix(p, "/private"); ok && strings.HasPrefix(rest, "/") {
+		return rest
+	}
+	return p
+}
+
+func deviceZone(name string) Zone {
+	for _, prefix := range streamDevices {
+		if strings.HasPrefix(name, prefix) {
+			return Stream
+		}
+	}
+	for _, prefix := range diskDevices {
+		if strings.HasPrefix(name, prefix) {
+			return Disk
+		}
+	}
+	return Device
+}
+
+func isTempRoot(p string) bool {
+	p = canonical(p)
+	for _, root := range tempRoots {
+		if p == root {
+			return true
+		}
+	}
+	return false
+}
+
+// Scratch reports whether p and all in it can go without loss: it lies in a temp folder and holds no
+// workspace, or it is a cache that its tool rebuilds.
+func (m *Map) Scratch(p string) bool {
+	switch m.Zone(p) {
+	case Temp:
+		return !isTempRoot(Whole(p)) && !reaches(p, m.Workspace) && !reaches(p, m.Home)
+	case Workspace:
+		return Cache(path.Base(p))
+	}
+	return false
+}
+
+// Cache reports whether a file or folder of this name is only ever a cache.
+func Cache(name string) bool {
+	switch name {
+	case "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "*.pyc", "*.pyo", ".DS_Store":
+		return true
+	}
+	return false
+}
+
+// Whole turns a glob for all that is in a folder into that folder.
+func Whole(p string) string {
+	for {
+		switch path.Base(p) {
+		case "*", "**", ".*", "*.*", ".[!.]*", ".[^.]*", ".??*", "?*":
+			p = path.Dir(p)
+		default:
+			return p
+		}
+	}
+}
+
+// Vital reports whether losing p with all in it is a catastrophe: it is the root, a system folder or a home folder.
+func (m *Map) Vital(p string) bool {
+	p = Whole(p)
+	return !Within(p, m.Workspace) && !isTempRoot(p) && m.essential(p)
+}
+
+func (m *Map) essential(p string) bool {
+	if p == "/" || reaches(p, m.Home) {
+		return true
+	}
+	p = canonical(p)
+	for _, folder := range vitalFolders {
+		if reaches(p, folder) {
+			return true
+		}
+	}
+	return false
+}
+
+// inHome gives p relative to the home folder it lies in, whoever's that is, in lower case.
+func (m *Map) inHome(p string) (string, bool) {
+	if m.Home != "" {
+		if rest, ok := cutFolder(p, m.Home); ok {
+			return strings.ToLower(rest), true
+		}
+	}
+	p = canonical(p)
+	for _, root := range [...]string{"/root", "/var/root"} {
+		if rest, ok := cutFolder(p, root); ok {
+			return rest, true
+		}
+	}
+	for _, homes := range [...]string{"/home", "/users"} {
+		if rest, ok := cutFolder(p, homes); ok && rest != "" {
+			_, rest, _ = strings.Cut(rest, "/")
+			return rest, true
+		}
+	}
+	return "", false
+}
+
+// Mark says what is kept at p.
+func (m *Map) Mark(p string) Mark {
+	for _, own := range m.Protected {
+		// A workspace inside a protected folder stays usable; the folder's other files do not.
+		nested := m.Workspace != own && Within(m.Workspace, own) && Within(p, m.Workspace)
+		if _, ok := cutFolder(p, own); ok && !nested {
+			return Gate
+		}
+	}
+	lower := canonical(p)
+	name := path.Base(lower)
+	if isGateProgram(lower, name) && !Within(p, m.Workspace) {
+		return GateProgram
+	}
+	if rest, ok := m.inHome(p); ok {
+		if e, ok := lookUp(rest, homeFiles); ok {
+			return e.markOf(name)
+		}
+	} else if e, ok := lookUp(lower, systemFiles); ok {
+		return e.markOf(name)
+	}
+	return markByName(lower, name)
+}
+
+// Holds returns the first marked place strictly inside the folder p for which want is true.
+func (m *Map) Holds(p string, want func(Mark) bool) (Mark, bool) {
+	if want(Gate) {
+		for _, own := range m.Protected {
+			if reaches(p, own) {
+				return Gate, true
+			}
+		}
+	}
+	table, key := systemFiles, canonical(p)
+	if rest, ok := m.inHome(p); ok {
+		table, key = homeFiles, rest
+	} else if reaches(p, m.Home) {
+		table, key = homeFiles, ""
+	}
+	for _, e := range table {
+		if want(e.mark) && (key == "" || reaches(key, e.path)) {
+			return e.mark, true
+		}
+	}
+	return None, false
+}
