@@ -1,0 +1,69 @@
+package agenttest
+
+import "strings"
+
+// Input is a tool's input.
+type Input = map[string]any
+
+// Step is one thing that the scripted model does, in terms that fit every agent.
+type Step struct {
+	do    func()
+	reply func(agent string) reply
+}
+
+// reply is one answer of the model: a tool call, or else text.
+type reply struct {
+	text  string
+	tool  string
+	input Input
+	// raw replaces input for a tool of Codex that takes free text.
+	raw string
+}
+
+// Say answers with text, which ends the agent's turn.
+func Say(text string) Step {
+	return Step{reply: func(string) reply { return reply{text: text} }}
+}
+
+// Call calls a tool by the agent's own name for it.
+func Call(tool string, input Input) Step {
+	return Step{reply: func(string) reply { return reply{tool: tool, input: input} }}
+}
+
+// Do runs f while the agent waits for the next step. It runs outside the test's goroutine.
+func Do(f func()) Step { return Step{do: f} }
+
+// Shell runs a command with the agent's shell tool.
+func Shell(command string) Step {
+	return Step{reply: func(agent string) reply {
+		switch agent {
+		case "claude":
+			return reply{tool: "Bash", input: Input{"command": command}}
+		case "codex":
+			return reply{tool: "exec_command", input: Input{"cmd": command}}
+		case "gemini":
+			return reply{tool: "run_shell_command", input: Input{"command": command}}
+		default:
+			return reply{tool: "bash", input: Input{"command": command}}
+		}
+	}}
+}
+
+// WriteFile creates a file with the agent's file tool. Content should end in a newline.
+func WriteFile(path, content string) Step {
+	return Step{reply: func(agent string) reply {
+		switch agent {
+		case "claude":
+			return reply{tool: "Write", input: Input{"file_path": path, "content": content}}
+		case "codex":
+			lines := strings.ReplaceAll(strings.TrimSuffix(content, "\n"), "\n", "\n+")
+			return reply{tool: "apply_patch", raw: "*** Begin Patch\n*** Add File: " + path + "\n+" + lines + "\n*** End Patch\n"}
+		case "gemini":
+			return reply{tool: "write_file", input: Input{"file_path": path, "content": content}}
+		case "opencode":
+			return reply{tool: "write", input: Input{"filePath": path, "content": content}}
+		default:
+			return reply{tool: "write", input: Input{"path": path, "content": content}}
+		}
+	}}
+}
