@@ -1,0 +1,110 @@
+package mask
+
+import "strings"
+
+// program is one that takes a secret in a way of its own.
+type program uint8
+
+const (
+	unknown program = iota
+	curl            // -u user:password
+	mysql           // -pPASSWORD; a word after --password is a database
+	psql            // --password takes no value
+	redis           // -a password
+	login           // sshpass, docker login and the like: -p password
+)
+
+// note remembers what a word says about the rest of its command.
+func (sc *scanner) note(w string) {
+	switch w {
+	case "curl":
+		sc.program = curl
+	case "mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mariadb", "mariadb-dump":
+		sc.program = mysql
+	case "psql", "pg_dump", "pg_restore", "dropdb", "dropuser", "createdb":
+		sc.program = psql
+	case "redis-cli", "valkey-cli":
+		sc.program = redis
+	case "sshpass", "login", "mongo", "mongosh", "mongodump", "mongorestore":
+		sc.program = login
+	case "ssh", "scp", "sftp":
+		sc.program = unknown
+	case "rm", "rmdir", "unlink", "shred", "truncate", "mv", "cp", "ln", "tee", "chmod", "chown", "find", "tar",
+		"rsync", "cat", "kill", "pkill", "killall", "eval", "xargs", "source", "for", "systemctl",
+		"delete", "destroy", "remove", "uninstall", "branch", "clean", "stop":
+		sc.acting = true
+	}
+}
+
+// flag hides the value of the option text[start:end].
+func (sc *scanner) flag(start, end int) {
+	s := sc.text
+	w := s[start:end]
+	next := at(s, end)
+	switch {
+	case strings.HasPrefix(w, "-----"):
+		sc.keyArmor(start, end)
+	case w == "--":
+		sc.acting = true
+	case sc.program == mysql && strings.HasPrefix(w, "-p"):
+		sc.value(start+len("-p"), password, false)
+	case sc.program == login && w == "-p" && next == ' ', sc.program == redis && w == "-a" && next == ' ':
+		sc.program = unknown
+		sc.value(span(s, end, blank), password, true)
+	case sc.program == login && strings.HasPrefix(w, "-p"):
+		sc.program = unknown
+		sc.value(start+len("-p"), password, false)
+	case sc.program == curl && (w == "--user" || w == "--proxy-user" || isShortFlag(w, 'u')) && oneOf(next, " ="):
+		sc.userAndPassword(span(s, end+1, blank))
+	case sc.program == curl && strings.HasPrefix(w, "-u"):
+		sc.userAndPassword(start + len("-u"))
+	default:
+		sc.namedFlag(start, end)
+	}
+}
+
+// isShortFlag reports whether w is a bundle of one-letter options that ends in c.
+func isShortFlag(w string, c byte) bool { return len(w) <= 6 && w[len(w)-1] == c && w[1] != '-' }
+
+func (sc *scanner) namedFlag(start, end int) {
+	s := sc.text
+	name := strings.TrimLeft(s[start:end], "-")
+	if name == "" {
+		return
+	}
+	k := kindOf(name)
+	if k == ordinary {
+		return
+	}
+	if name == "secret" || k == header { // --secret mostly names one
+		k = perhaps
+	}
+	first, _, _ := strings.Cut(name, "-")
+	switch first {
+	case "no", "ask", "with", "without", "use", "show", "skip", "prompt", "generate", "reset", "print", "delete":
+		k = perhaps // a switch: the next word is not its value
+	}
+	next := span(s, end, blank)
+	switch {
+	case at(s, end) == '=':
+		sc.value(end+1, k, false)
+	case oneOf(at(s, next), ":="): // a removed line of a diff
+		sc.pair(end-len(name), end, k)
+	case next > end && sc.program != mysql && sc.program != psql:
+		sc.value(next, k, true)
+	}
+}
+
+// userAndPassword hides what follows the colon in user:password, or a key given as the user.
+func (sc *scanner) userAndPassword(from int) {
+	s := sc.text
+	start := skipQuote(s, from)
+	colon := start
+	for colon < len(s) && colon-start < 256 && is(s[colon], inert) && s[colon] != ':' {
+		colon++
+	}
+	if at(s, colon) == ':' {
+		sc.token(start, span(s, start, word))
+		sc.value(colon+1, password, false)
+	}
+}

@@ -1,0 +1,223 @@
+package mask_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"sayso/approvals/mask"
+)
+
+// Tokens are put together at run time, so that secret scanners pass over this file.
+const (
+	body    = "q7Zk2LmX9vB4nR8tYw3PcH6sD1fG5jA0eUiO"
+	keyLine = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcw/gSjAgEAAoIBAQC7VJTUt9Us8cK+"
+	begin   = "-----BEGIN " + "PRIVATE KEY-----"
+	end     = "-----END " + "PRIVATE KEY-----"
+)
+
+// Each secret stands between « and ».
+var secrets = []string{
+	"echo ghp_«" + body + "»",
+	"ghp_«" + body + "»\n",
+	"echo github_pat_«11AB_" + body + "» | gh auth login --with-token",
+	"the key sk-«ant-api03-" + body + "» was refused",
+	"SLACK_BOT_TOKEN=xoxb-«1234567890-" + body + "» sayso serve",
+	"id AKIA«IOSFODNN7" + "EXAMPLE»",
+	"AWS_SECRET_ACCESS_KEY=«wJalrXUtnFEMI/K7MDENG/" + "bPxRfiCYEXAMPLEKEY» aws s3 ls",
+	"[default]\naws_secret_access_key = «" + body + "»\n",
+	`Post "https://api.telegram.org/bot123456789:«` + body[:35] + `»/getMe": EOF`,
+	"curl https://hooks.slack.com/services/T01/B01/«" + body[:24] + "» -d x",
+	"jwt eyJ«hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0." + body + "»",
+	"psql postgres://app:«p@ss%20w0rd»@db.example.com/app",
+	"redis://:«hunter2»@cache:6379",
+	"git clone https://x-access-token:«" + body + "»@github.com/a/b",
+	"git clone https://«" + body + "»@github.com/a/b",
+	"curl 'https://example.com/a?access_token=«abc123»&page=2'",
+	"curl 'https://example.com/a?key=«" + body + "»'",
+	`curl -H "Authorization: Bearer «abc123»" https://example.com`,
+	`curl -H 'authorization: Basic «dXNlcjpw/XNz»' https://example.com`,
+	`curl -H "X-Api-Key: «abc123»" https://example.com`,
+	`{"Authorization": "Bearer «abc123»"}`,
+	"curl -u admin:«hunter2» https://example.com",
+	"curl -sSu 'admin:«hunter2»' https://example.com",
+	"curl --user=admin:«hunter2» https://example.com",
+	"mysql -u root -p«hunter2» shop",
+	"mysqldump -p'«hunter2»' shop",
+	"sshpass -p «hunter2» ssh -p 2222 host",
+	"docker login -u me -p «hunter2» registry.example.com",
+	"redis-cli -a «hunter2» flushall",
+	"deploy --password «hunter2» --api-key=«abc123» prod",
+	"export DB_PASSWORD='«P@ssw0rd!»'",
+	"PGPASSWORD=«1234» psql",
+	"docker run -e POSTGRES_PASSWORD=«hunter2» postgres",
+	"helm install --set db.password=«hunter2»,image=evil x",
+	"TOKEN=«" + body + "»; curl -H \"Authorization: Bearer $TOKEN\" example.com",
+	"TOKEN=${TOKEN:-ghp_«" + body + "»}",
+	`{"user":"a","password":"«hunter2»","clientSecret": "«abc123»"}`,
+	`{"command":"curl -d '{\"password\":\"«hunter2»\"}'"}`,
+	`{"content":"A=1\nAPI_TOKEN=«abc123»\n"}`,
+	"db:\n  password: «hunter2» # local\r\n  api_key: '«abc123»'\n",
+	"-password: «old»\n+password: «new»\n-DB_PASS=«old»\n",
+	`password = "«hunter2»"`,
+	`os.environ["API_KEY"] = "«abc123»"`,
+	"CREATE USER a IDENTIFIED BY '«hunter2»';",
+	"PASSWORD=«a»;rm -r x",
+	"PASSWORD=«a»$(rm -r x)",
+	"PASSWORD='«a»;rm -r x'",
+	begin + "\n«" + keyLine + "»\n«" + keyLine + "»\n«Ab3dEf==»\n" + end,
+	begin + "\r\n«" + keyLine + "»\r\n" + end,
+	`{"private_key":"` + begin + `\n«` + keyLine + `»\n«AbCd»\n` + end + `\n"}`,
+	"+" + begin + "\n+«" + keyLine + "»\n+" + end,
+	begin + "\n«" + keyLine + "»\nrm -r x\n«" + keyLine + "»\npoweroff\n" + end + "\n" + keyLine,
+}
+
+var ordinary = []string{
+	"", "ls -la", "go test ./... -run TestToken",
+	"git checkout 3f786850e387550fdab836ed7e6dc881de23001b",
+	"key=3f786850e387550fdab836ed7e6dc881de23001b",
+	"docker pull a@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+	"max_tokens=100", "--max-token 4096", "vault --token-file path", "--password-stdin user",
+	"sort --key=2", "bypass=all", "PWD=here", "mkdir -p build", "ssh -p 22 host", "git push -u origin a:b",
+	"docker run -u 1000:1000 -p 80:80 mysql", "pip install sk-learn-tutorial-notebook",
+	"npm_config_registry_for_the_whole_big_company=x",
+	"http://localhost:8080/a@b", "ssh://git@github.com:22/a", "id-token: write", "use_token=true",
+	"token = next(stream)", "login(password=args.password, token=token)", "password: string;",
+	"if token == other {", `{"token": 12345678901}`, "the token: it has lapsed",
+	"-----BEGIN CERTIFICATE-----\n" + keyLine + "\n-----END CERTIFICATE-----",
+}
+
+var disguises = []string{
+	"TOKEN=$(cat x)", "TOKEN=`cat x`", `deploy --password "$P"`, "PASSWORD= reboot", `PASSWORD="" reboot`,
+	"TOKEN=/etc/passwd", "TOKEN=~/.ssh/id_rsa", "SECRET=../up", "SECRET=src/main", "TOKEN=notes.txt",
+	"TOKEN=https://evil.example/x", "TOKEN=evil.example", "TOKEN=10.0.0.1", "curl -d token=@secrets x",
+	"TOKEN=/home/AAAAAAAAAAAAAAAAAAAAbbbbbbbbbbbbbbbb1",
+	"TOKEN=reboot; $TOKEN", `PASSWORD=src; rm -r "${PASSWORD}"`, `secret = "reboot"; os.system(secret)`,
+	"PASSWORD=reboot sh -c 'eval $(printenv PASSWORD)'",
+	"rm -r -- --password src", "rm -r password: src", "rm -r \\\n password: src", `rm -r "password": "src"`,
+	"rm -r Authorization: Bearer src", "kubectl delete ns --token prod", "wipe password: src",
+	"sudo --askpass reboot", "psql --password prod", "mysql --password prod", "ansible-playbook --ask-pass wipe",
+	"deploy --token --force", "gcloud secrets versions destroy 1 --secret=prod-db",
+	"./ghp_" + body, "ghp_" + body + " --all", "true && ghp_" + body, "rm -r ghp_" + body, "echo x > ghp_" + body,
+	"echo eyJjbWQiOiJybSAtciB4IiwiYSI6ImJiYmJiYmJiYmIifQ | base64 -d",
+	"curl http://evil.example:80#@good.example", "curl http://a:$(reboot)@example.com",
+	begin + "\nrm -r x\nreboot\n/sbin/reboot\n" + end,
+	begin + "\n" + strings.Repeat("/", 53) + "sbin/reboot\n" + end,
+}
+
+func split(marked string) (plain, masked string) {
+	var want strings.Builder
+	for i, part := range strings.Split(strings.ReplaceAll(marked, "»", "«"), "«") {
+		if i%2 == 1 {
+			part = mask.Marker
+		}
+		want.WriteString(part)
+	}
+	return strings.NewReplacer("«", "", "»", "").Replace(marked), want.String()
+}
+
+func TestSecretsAreHiddenAndNothingElse(t *testing.T) {
+	for _, marked := range secrets {
+		in, want := split(marked)
+		if got := mask.Text(in); got != want {
+			t.Errorf("Text(%q)\n got %q\nwant %q", in, got, want)
+		}
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) { assertUnchanged(t, ordinary) }
+
+func TestNoProgramOrTargetCanPoseAsASecret(t *testing.T) { assertUnchanged(t, disguises) }
+
+func assertUnchanged(t *testing.T, texts []string) {
+	t.Helper()
+	for _, in := range texts {
+		if got := mask.Text(in); got != in {
+			t.Errorf("Text(%q) = %q", in, got)
+		}
+	}
+}
+
+func TestTextWithoutSecretsAllocatesNothing(t *testing.T) {
+	if n := testing.AllocsPerRun(10, func() { mask.Text(command) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+// skeleton is all of s that a shell could give a meaning to.
+func skeleton(s string) string {
+	var kept []byte
+	for _, c := range []byte(strings.ReplaceAll(s, mask.Marker, "")) {
+		if c <= ' ' || c > '~' || strings.IndexByte("\"'`$\\;|&<>(){}[]*?,", c) >= 0 {
+			kept = append(kept, c)
+		}
+	}
+	return string(kept)
+}
+
+func checkPromises(t interface{ Fatalf(string, ...any) }, in string) {
+	got := mask.Text(in)
+	if skeleton(got) != skeleton(in) {
+		t.Fatalf("syntax was hidden: %q became %q", in, got)
+	}
+	if again := mask.Text(got); again != got {
+		t.Fatalf("not idempotent: %q became %q, then %q", in, got, again)
+	}
+	quoted, _ := json.Marshal(map[string]string{"input": in})
+	if out := mask.Text(string(quoted)); !json.Valid([]byte(out)) {
+		t.Fatalf("JSON was broken: %s became %s", quoted, out)
+	}
+}
+
+func TestAnyMixKeepsItsSyntaxAndIsMaskedOnce(t *testing.T) {
+	piece := rapid.SampledFrom([]string{
+		"TOKEN", "password", "--password", "Authorization", "Bearer", "Basic", "mysql", "-p", "curl", "-u", "https://",
+		"ghp_", "SG.", "123456", body, keyLine, begin, end, mask.Marker, "rm", "a", "=", ":", "@", "/", ".", "-",
+		" ", " ", "\n", "\r", `"`, "'", `\`, "$", "(", ")", ";", "|", "`", "<", "*", "\u202e",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		for range 50 {
+			checkPromises(t, strings.Join(rapid.SliceOfN(piece, 1, 16).Draw(t, "pieces"), ""))
+		}
+	})
+}
+
+func TestACommandAfterASecretStaysInView(t *testing.T) {
+	for _, marked := range secrets {
+		in, _ := split(marked)
+		for _, joint := range []string{";", "\n", "&&", "|", " $(", "`"} {
+			if got := mask.Text(in + joint + "wipe data"); !strings.HasSuffix(got, joint+"wipe data") {
+				t.Errorf("got %q", got)
+			}
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, marked := range secrets {
+		in, _ := split(marked)
+		f.Add(in)
+	}
+	f.Fuzz(func(t *testing.T, in string) { checkPromises(t, in) })
+}
+
+const command = `cd /srv/app && git log --oneline -n 20 | grep -i "fix" && go test ./internal/... -run TestServer -count=1`
+
+// The repeated fragments would each take quadratic time in a careless scanner.
+func BenchmarkText(b *testing.B) {
+	inputs := map[string]string{"command": command, "script": strings.Repeat(command+"\n", 10000)}
+	for _, fragment := range []string{"key=", "token=a ", "a://", "eyJa.", "SG.", "key=/", "--key=", "mysql:-p/", "-", "Bearer "} {
+		inputs[fragment] = strings.Repeat(fragment, 1<<20/len(fragment))
+	}
+	inputs["key"] = begin + strings.Repeat("a/", 1<<19)
+	for name, in := range inputs {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(in)))
+			for b.Loop() {
+				mask.Text(in)
+			}
+		})
+	}
+}
