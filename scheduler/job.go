@@ -1,0 +1,223 @@
+// Package scheduler runs jobs at their times with nobody watching. Each slot is claimed in the
+// store before it starts, and each run ends in one stored record that says what came of it.
+package scheduler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"sayso/approvals/risk"
+	"sayso/scheduler/sandbox"
+)
+
+// What a job gets when it does not say.
+const (
+	DefaultTimeout = time.Hour
+	DefaultCatchUp = time.Hour
+)
+
+// Agents are the programs that a job can give a prompt to.
+var Agents = []string{"claude", "codex", "gemini", "opencode", "pi"}
+
+// Notify says which runs are reported.
+type Notify string
+
+// The choices of Notify.
+const (
+	NotifyAlways  Notify = "always"
+	NotifyTrouble Notify = "trouble"
+)
+
+// Job is a shell command, or a prompt for an agent, with its schedule and its limits.
+// Paths may start with "~/"; those other than Dir may also be relative to Dir.
+type Job struct {
+	Name     string `toml:"name" json:"name"`
+	Schedule string `toml:"schedule" json:"schedule"`
+	// Zone is an IANA name. Empty means the daemon's own zone.
+	Zone string `toml:"zone,omitempty" json:"zone,omitempty"`
+	// Dir is where the job runs. Empty means the home folder, as in cron.
+	Dir string `toml:"dir,omitempty" json:"dir,omitempty"`
+
+	Command string `toml:"command,omitempty" json:"command,omitempty"`
+	// Stdin is the command's standard input.
+	Stdin  string `toml:"stdin,omitempty" json:"stdin,omitempty"`
+	Agent  string `toml:"agent,omitempty" json:"agent,omitempty"`
+	Prompt string `toml:"prompt,omitempty" json:"prompt,omitempty"`
+	Model  string `toml:"model,omitempty" json:"model,omitempty"`
+	// Verify is a command that exits 0 if the run did its work.
+	Verify string `toml:"verify,omitempty" json:"verify,omitempty"`
+	// Allow lists the risky actions that this job may take. Entries need no verdict.
+	Allow risk.Rules `toml:"allow,omitempty" json:"allow,omitempty"`
+
+	Timeout Duration `toml:"timeout,omitempty" json:"timeout,omitzero"`
+	// CatchUp is how late a slot may still start. Zero means never late, and nil DefaultCatchUp.
+	CatchUp *Duration `toml:"catch_up,omitempty" json:"catch_up,omitempty"`
+
+	Notify Notify `toml:"notify,omitempty" json:"notify,omitempty"`
+	// Chat is where reports go, as "telegram:ID" or "slack:ID". Empty means where cards go.
+	Chat         string `toml:"chat,omitempty" json:"chat,omitempty"`
+	Thread       string `toml:"thread,omitempty" json:"thread,omitempty"`
+	HeartbeatURL string `toml:"heartbeat_url,omitempty" json:"heartbeat_url,omitempty"`
+
+	Sandbox sandbox.Mode      `toml:"sandbox,omitempty" json:"sandbox,omitempty"`
+	Read    []string          `toml:"read,omitempty" json:"read,omitempty"`
+	Write   []string          `toml:"write,omitempty" json:"write,omitempty"`
+	Hosts   []string          `toml:"hosts,omitempty" json:"hosts,omitempty"`
+	Env     map[string]string `toml:"env,omitempty" json:"env,omitempty"`
+	EnvFile string            `toml:"env_file,omitempty" json:"env_file,omitempty"`
+}
+
+// FieldError is a fault in one field of a job.
+type FieldError struct {
+	Field string // its key in the config file
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *FieldError) Unwrap() error { return e.Err }
+
+func fieldErrorf(field, format string, args ...any) error {
+	return &FieldError{field, fmt.Errorf(format, args...)}
+}
+
+// Mode is how the job is confined.
+func (j Job) Mode() sandbox.Mode {
+	if j.Agent != "" {
+		return cmp.Or(j.Sandbox, sandbox.WorkspaceWrite)
+	}
+	return cmp.Or(j.Sandbox, sandbox.FullAccess)
+}
+
+// TimeLimit is how long one run may take.
+func (j Job) TimeLimit() time.Duration { return cmp.Or(j.Timeout.Duration, DefaultTimeout) }
+
+// CatchUpWindow is how late a slot may still start.
+func (j Job) CatchUpWindow() time.Duration {
+	if j.CatchUp == nil {
+		return DefaultCatchUp
+	}
+	return j.CatchUp.Duration
+}
+
+// Rules returns the allow list with its verdicts filled in.
+func (j Job) Rules() risk.Rules {
+	rules := slices.Clone(j.Allow)
+	for i := range rules {
+		rules[i].Verdict = cmp.Or(rules[i].Verdict, risk.Allow)
+	}
+	return rules
+}
+
+// Validate returns a *FieldError for the first fault. It does not look at the disk.
+func (j Job) Validate() error {
+	if !namePattern.MatchString(j.Name) {
+		return fieldErrorf("name", "%.80q will not do; use up to 64 letters, digits, dots, dashes and underscores", j.Name)
+	}
+	if _, err := ParseSchedule(j.Schedule, j.Zone); err != nil {
+		return err
+	}
+	return cmp.Or(j.validateWork(), j.validateAllow(), j.validateReports(), j.validateConfinement())
+}
+
+var (
+	namePattern     = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	chatPattern     = regexp.MustCompile(`^(telegram:-?\d+|slack:[A-Z0-9]+)$`)
+	threadPattern   = regexp.MustCompile(`^\d+(\.\d+)?$`)
+)
+
+// maxArgument is under the most that Linux passes to a program as one argument.
+const maxArgument = 120 << 10
+
+func (j Job) validateWork() error {
+	command := strings.TrimSpace(j.Command) != ""
+	switch {
+	case command && (j.Agent != "" || j.Prompt != ""):
+		return fieldErrorf("command", "a job has a command, or an agent with a prompt, but not both")
+	case !command && j.Agent == "" && j.Prompt == "":
+		return fieldErrorf("command", "is missing; give a command, or an agent with a prompt")
+	case !command && !slices.Contains(Agents, j.Agent):
+		return fieldErrorf("agent", "%q is not one of %s", j.Agent, strings.Join(Agents, ", "))
+	case !command && strings.TrimSpace(j.Prompt) == "":
+		return fieldErrorf("prompt", "is missing; say what the agent should do")
+	case !command && j.Stdin != "":
+		return fieldErrorf("stdin", "is only for a command; put the text in the prompt")
+	case command && j.Model != "":
+		return fieldErrorf("model", "is only for an agent; remove it")
+	case !command && j.Dir == "":
+		return fieldErrorf("dir", "is missing; name the folder that the agent works in")
+	case j.Dir != "" && !filepath.IsAbs(j.Dir) && j.Dir != "~" && !strings.HasPrefix(j.Dir, "~/"):
+		return fieldErrorf("dir", "%q is not a full path; start it with / or ~/", j.Dir)
+	}
+	for _, text := range [][2]string{{"command", j.Command}, {"stdin", j.Stdin}, {"prompt", j.Prompt}, {"verify", j.Verify}} {
+		if len(text[1]) > maxArgument {
+			return fieldErrorf(text[0], "is over the limit of 120 KiB; move the text into a file")
+		}
+	}
+	return nil
+}
+
+func (j Job) validateAllow() error {
+	for _, rule := range j.Rules() {
+		if rule.Verdict != risk.Allow {
+			return fieldErrorf("allow", "an entry has the verdict %q; leave it out, or move the entry to a [[rule]]", rule.Verdict)
+		}
+		if err := rule.Validate(); err != nil {
+			return &FieldError{"allow", err}
+		}
+	}
+	return nil
+}
+
+func (j Job) validateReports() error {
+	switch {
+	case j.Notify != "" && j.Notify != NotifyAlways && j.Notify != NotifyTrouble:
+		return fieldErrorf("notify", `%q is not "always" or "trouble"`, j.Notify)
+	case j.Chat != "" && !chatPattern.MatchString(j.Chat):
+		return fieldErrorf("chat", `%q is not a chat; write it as in "telegram:-1001234" or "slack:C0123"`, j.Chat)
+	case j.Thread != "" && j.Chat == "":
+		return fieldErrorf("thread", `needs the "chat" that it is in`)
+	case j.Thread != "" && !threadPattern.MatchString(j.Thread):
+		return fieldErrorf("thread", `%q is not a Telegram topic such as "42" or a Slack thread such as "1712345678.000100"`, j.Thread)
+	case j.HeartbeatURL == "":
+		return nil
+	}
+	if u, err := url.Parse(j.HeartbeatURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return &FieldError{"heartbeat_url", errors.New("is not a web address; start it with https://")}
+	}
+	return nil
+}
+
+func (j Job) validateConfinement() error {
+	if err := j.Mode().Validate(); err != nil {
+		return &FieldError{"sandbox", err}
+	}
+	for name := range j.Env {
+		if !variablePattern.MatchString(name) {
+			return fieldErrorf("env", "%q is not a variable's name; use letters, digits and underscores", name)
+		}
+	}
+	if _, err := sandbox.ParseHosts(j.Hosts); err != nil {
+		return &FieldError{"hosts", err}
+	}
+	if j.Mode().Confined() {
+		if j.Dir == "" {
+			return fieldErrorf("dir", "is missing; name the folder that the job is confined to")
+		}
+		return nil
+	}
+	lists := [][]string{j.Read, j.Write, j.Hosts}
+	for i, field := range []string{"read", "write", "hosts"} {
+		if len(lists[i]) > 0 {
+			return fieldErrorf(field, `limits nothing while the job has full access; set sandbox = "workspace-write", or remove it`)
+		}
+	}
+	return nil
+}
