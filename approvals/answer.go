@@ -1,0 +1,220 @@
+package approvals
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"sayso/approvals/kv"
+	"sayso/approvals/mask"
+)
+
+// Answer is a button on a card.
+type Answer string
+
+// The answers.
+const (
+	Once             Answer = "once"
+	Always           Answer = "always" // the channel has shown what is saved, and had it confirmed
+	Refuse           Answer = "refuse"
+	ThisTask         Answer = "task"
+	ThisSession      Answer = "session"
+	RefuseWithReason Answer = "reason"
+	Choose           Answer = "choose" // answers the questions of a choice
+	Retry            Answer = "retry"  // allows one retry of a request that stays denied
+)
+
+// MaxReason is the most characters in a reason or a free-text choice.
+const MaxReason = 500
+
+const retryLapse = 15 * time.Minute
+
+// Why an answer is not taken, besides ErrNotApprover and ErrUnknownRequest.
+var (
+	ErrSettled      = errors.New("this request is already settled")
+	ErrNotOffered   = errors.New("this request does not offer that answer")
+	ErrAlreadyVoted = errors.New("you have already said yes; it needs someone else too")
+	ErrOwnRequest   = errors.New("you asked for this, so others must approve it")
+	ErrTooLong      = errors.New("that is over 500 characters; shorten it")
+	ErrIncomplete   = errors.New("answer each question")
+)
+
+// Reply is a person's answer to a request.
+type Reply struct {
+	Request string
+	By      Person
+	Answer  Answer
+	Reason  string   // for RefuseWithReason
+	Choices []string // for Choose: one for each question
+}
+
+func (a Answer) refuses() bool { return a == Refuse || a == RefuseWithReason }
+
+// Check reports whether the gate would take this person's answer now, as before asking them for a
+// confirmation or a reason. It returns the request either way, if it exists.
+func (g *Gate) Check(ctx context.Context, reply Reply) (r Request, err error) {
+	err = g.store.View(ctx, func(tx kv.Tx) (err error) {
+		if r, err = RequestIn(tx, reply.Request); err != nil {
+			return err
+		}
+		return g.admit(tx, r, reply)
+	})
+	var rejected rejection
+	if errors.As(err, &rejected) {
+		err = rejected.error
+	}
+	return r, err
+}
+
+// Answer takes a person's answer. It returns the request as stored, also when the answer is not taken.
+func (g *Gate) Answer(ctx context.Context, reply Reply) (Request, error) {
+	var before, r Request
+	late := false
+	err := g.update(ctx, func(tx kv.Tx) (err error) {
+		if before, err = requestToChange(tx, reply.Request); err != nil {
+			return err
+		}
+		r = before
+		if late = r.overdue(tx.Now()); late {
+			return g.settle(tx, &r, TimedOut)
+		}
+		if err := g.admit(tx, r, reply); err != nil {
+			return err
+		}
+		return g.take(tx, &r, reply)
+	})
+	switch {
+	case err != nil:
+		return before, err
+	case late:
+		return r, ErrSettled
+	}
+	return r, nil
+}
+
+func (r Request) overdue(now time.Time) bool { return r.Outcome == Waiting && !now.Before(r.Deadline) }
+
+func (g *Gate) admit(tx kv.Tx, r Request, reply Reply) error {
+	if err := g.authorize(tx, r, reply); err != nil {
+		return err
+	}
+	yes := !reply.Answer.refuses()
+	switch {
+	case r.overdue(tx.Now()), r.Outcome != Waiting && !r.Offered(reply.Answer):
+		return rejection{ErrSettled}
+	case !r.Offered(reply.Answer):
+		return rejection{ErrNotOffered}
+	case yes && r.Route.ExcludeRequester && slices.Contains(r.Requesters, ChatID(reply.By.ID)):
+		return rejection{ErrOwnRequest}
+	case yes && slices.ContainsFunc(r.Yes, reply.By.Is):
+		return rejection{ErrAlreadyVoted}
+	}
+	return nil
+}
+
+// authorize takes the approvers from the stored request. Someone at the desk may refuse anything.
+func (g *Gate) authorize(tx kv.Tx, r Request, reply Reply) error {
+	p := reply.By
+	if len(r.Route.Approvers) == 0 || p.atDesk() && reply.Answer.refuses() {
+		return g.requireApprover(tx, p)
+	}
+	named := func(id ChatID) bool { return string(id) == p.ID || slices.Contains(p.Groups, string(id)) }
+	if p.Channel != r.Route.Service() || !slices.ContainsFunc(r.Route.Approvers, named) {
+		return rejection{ErrNotApprover}
+	}
+	return nil
+}
+
+func (g *Gate) take(tx kv.Tx, r *Request, reply Reply) error {
+	t, _, err := termRows.Get(tx, r.ID)
+	switch {
+	case err != nil:
+		return err
+	case reply.Answer == Retry:
+		return g.allowRetry(tx, r, t, reply.By)
+	case reply.Answer.refuses():
+		return g.refuse(tx, r, t, reply)
+	}
+	r.Yes = append(r.Yes, reply.By)
+	if len(r.Yes) < r.Route.Quorum {
+		return g.publish(tx, r, StepUpdated)
+	}
+	r.Via, r.By, r.Answer = ViaPerson, reply.By, reply.Answer
+	switch {
+	case r.Change != "":
+		err = g.applyChange(tx, *r, t)
+	case reply.Answer == Choose:
+		err = choose(tx, r, reply.Choices)
+	case reply.Answer != Once:
+		r.Grant, err = g.grant(tx, *r, t, reply.Answer, reply.By)
+	}
+	if err != nil {
+		return err
+	}
+	return g.settle(tx, r, Approved)
+}
+
+func (g *Gate) applyChange(tx kv.Tx, r Request, t terms) error {
+	apply := g.appliers[r.Change]
+	if apply == nil {
+		return rejection{ErrNotOffered}
+	}
+	if err := apply(tx, t.Payload, r.By); err != nil {
+		return rejection{err}
+	}
+	return nil
+}
+
+func choose(tx kv.Tx, r *Request, choices []string) error {
+	shown, err := SubjectIn(tx, r.ID)
+	if err != nil {
+		return err
+	}
+	if len(choices) != len(shown.Action.Questions) || slices.Contains(choices, "") {
+		return rejection{ErrIncomplete}
+	}
+	for i, choice := range choices {
+		room := MaxReason
+		for _, option := range shown.Action.Questions[i].Options {
+			room += len(option.Label) + len(", ")
+		}
+		if utf8.RuneCountInString(choice) > room {
+			return rejection{ErrTooLong}
+		}
+		r.Choices = append(r.Choices, mask.Text(choice))
+	}
+	return nil
+}
+
+func (g *Gate) refuse(tx kv.Tx, r *Request, t terms, reply Reply) error {
+	if reply.Answer == RefuseWithReason {
+		reason := strings.TrimSpace(reply.Reason)
+		if utf8.RuneCountInString(reason) > MaxReason {
+			return rejection{ErrTooLong}
+		}
+		r.Reason = mask.Text(reason)
+	}
+	r.Via, r.By, r.Answer = ViaPerson, reply.By, reply.Answer
+	if err := rememberRefusal(tx, *r, t.Effects); err != nil {
+		return err
+	}
+	return g.settle(tx, r, Refused)
+}
+
+func (g *Gate) allowRetry(tx kv.Tx, r *Request, t terms, by Person) (err error) {
+	r.Offers, r.RetryBy, r.RetryUntil = nil, by, tx.Now().Add(retryLapse)
+	if r.Grant, err = g.grant(tx, *r, t, Retry, by); err != nil {
+		return err
+	}
+	entry := Entry{
+		Event: EventGrant, Agent: r.Agent, Session: r.Session, Text: "allowed one retry of " + r.Text,
+		Request: r.ID, Grant: r.Grant, By: by.String(),
+	}
+	if err := g.Record(tx, entry); err != nil {
+		return err
+	}
+	return g.publish(tx, r, StepUpdated)
+}

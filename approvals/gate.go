@@ -1,0 +1,157 @@
+// Package approvals is the gate: it decides on actions, keeps the requests that wait for a person,
+// and records grants and the activity log. It has no network, and reaches the disk only through kv.
+package approvals
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"sayso/approvals/kv"
+)
+
+// Topics to pass to kv.Store.Watch.
+const (
+	TopicRequests  = "requests"
+	TopicControls  = "controls"
+	TopicGrants    = "grants"
+	TopicApprovers = "approvers"
+	TopicLog       = "log"
+	topicDue       = "due"
+)
+
+// Options are the parts of a gate that stay fixed while it runs.
+type Options struct {
+	// Instance tells this daemon from its replicas and from its own earlier runs. Default: random.
+	Instance string
+	// OnEntry sees each log entry once it is committed, except those written by Record.
+	OnEntry func(Entry)
+	// OnFault hears of each failure to store something, such as a full disk. It must not block.
+	OnFault func(error)
+}
+
+// Gate is safe for concurrent use, and any number of gates may share one store.
+type Gate struct {
+	store     kv.Store
+	opts      Options
+	secret    []byte
+	policy    atomic.Pointer[Policy]
+	controls  atomic.Pointer[cachedControls]
+	observers []Observer
+	appliers  map[string]Applier
+	unwritten logBuffer
+	flushing  sync.Mutex
+	waiters   presence
+}
+
+// Caller is who asks, as established by the credential and never by what the client claims.
+type Caller struct {
+	// Token names the agent token of a remote client. It is empty on the daemon's own machine.
+	Token string
+	// Owner is the person whose token it is.
+	Owner Person
+	// Run is set when nobody is there to answer.
+	Run *Run
+	// Sandbox names the confinement that sayso put the caller in, if any.
+	Sandbox string
+}
+
+// Observer is a place where cards are shown. Its methods run inside the gate's transactions, so what
+// they store is committed together with what they were told. They must be quick.
+type Observer interface {
+	// Reach lists the channels that will show a new request.
+	Reach(tx kv.Tx, r Request) ([]Delivery, error)
+	RequestChanged(tx kv.Tx, r Request, step Step) error
+	// Logged sees every entry but those of ordinary actions.
+	Logged(tx kv.Tx, e Entry) error
+	// TaskEnded is told of tasks that raised a card.
+	TaskEnded(tx kv.Tx, end TaskEnd) error
+}
+
+const secrets kv.Table[[]byte] = "secrets"
+
+// New opens the gate with the default policy. Call Observe, Handle and Configure, and then Run.
+func New(ctx context.Context, store kv.Store, opts Options) (*Gate, error) {
+	if opts.Instance == "" {
+		opts.Instance = rand.Text()
+	}
+	g := &Gate{store: store, opts: opts}
+	g.appliers = map[string]Applier{ChangeMode: g.applyMode, ChangeResume: g.applyResume, ChangeApprover: g.applyApprover}
+	g.unwritten.filled = make(chan struct{}, 1)
+	g.waiters.init(g.abandon)
+	g.policy.Store(new(Policy{}.withDefaults()))
+	err := store.Update(ctx, func(tx kv.Tx) (err error) {
+		var found bool
+		if g.secret, found, err = secrets.Get(tx, "hash"); err != nil || found {
+			return err
+		}
+		g.secret = []byte(rand.Text())
+		return secrets.Put(tx, "hash", g.secret)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the gate: %w", err)
+	}
+	return g, nil
+}
+
+// Observe adds a place where cards are shown. Call it before the gate is in use.
+func (g *Gate) Observe(o Observer) { g.observers = append(g.observers, o) }
+
+// Store is the database behind the gate.
+func (g *Gate) Store() kv.Store { return g.store }
+
+// Instance names this gate among those that share the store.
+func (g *Gate) Instance() string { return g.opts.Instance }
+
+// Run keeps deadlines and writes the log until ctx ends, and then writes what is left of it.
+func (g *Gate) Run(ctx context.Context) error {
+	swept := make(chan struct{})
+	go func() {
+		defer close(swept)
+		g.sweep(ctx)
+	}()
+	g.writeLog(ctx)
+	<-swept
+	g.waiters.close()
+	return g.Flush(context.WithoutCancel(ctx))
+}
+
+// writeTx is an update that collects the log entries written in it.
+type writeTx struct {
+	kv.Tx
+	entries []Entry
+}
+
+// rejection is an answer to the caller that rolls an update back, and is no fault of the store.
+type rejection struct{ error }
+
+// update commits the buffered log entries ahead of what fn writes, which keeps the log in order.
+func (g *Gate) update(ctx context.Context, fn func(tx kv.Tx) error) error {
+	var buffered []Entry
+	var tx writeTx
+	err := g.store.Update(ctx, func(inner kv.Tx) error {
+		tx.Tx, buffered = inner, g.unwritten.take()
+		if err := appendEntries(&tx, buffered); err != nil {
+			return err
+		}
+		return fn(&tx)
+	})
+	if err != nil {
+		g.unwritten.putBack(buffered)
+		if r, ok := err.(rejection); ok { //nolint:errorlint // rejections are never wrapped
+			return r.error
+		}
+		if ctx.Err() == nil && g.opts.OnFault != nil {
+			g.opts.OnFault(err)
+		}
+		return err
+	}
+	if g.opts.OnEntry != nil {
+		for _, e := range tx.entries {
+			g.opts.OnEntry(e)
+		}
+	}
+	return nil
+}

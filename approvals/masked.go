@@ -1,0 +1,47 @@
+package approvals
+
+import (
+	"slices"
+
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+)
+
+// maskFindings keeps what a person reads of each finding.
+func maskFindings(findings []risk.Finding) []risk.Finding {
+	masked := slices.Clone(findings)
+	for i := range masked {
+		f := &masked[i]
+		f.Target, f.Part, f.Boundary, f.Calls = mask.Text(f.Target), mask.Text(f.Part), "", nil
+	}
+	return masked
+}
+
+// maskScripts drops the digests too, from which a short secret could be guessed.
+func maskScripts(scripts []risk.Script) []risk.Script {
+	masked := slices.Clone(scripts)
+	for i := range masked {
+		s := &masked[i]
+		s.Name, s.Text, s.Digest = mask.Text(s.Name), mask.Text(s.Text), ""
+	}
+	return masked
+}
+
+func maskAims(aims []risk.Aim) []risk.Aim {
+	masked := slices.Clone(aims)
+	for i := range masked {
+		masked[i].Name = mask.Text(masked[i].Name)
+	}
+	return masked
+}
+
+// ruleIDs lists the findings' rules, each once.
+func ruleIDs(findings []risk.Finding) []string {
+	var ids []string
+	for _, f := range findings {
+		if !slices.Contains(ids, f.Rule) {
+			ids = append(ids, f.Rule)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,119 @@
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sayso/approvals/action"
+	"sayso/approvals/kv"
+	"sayso/approvals/risk"
+)
+
+// Defaults of a Policy.
+const (
+	DefaultTimeout   = 5 * time.Minute
+	DefaultRetention = 90 * 24 * time.Hour
+)
+
+// Policy is the owner's own word, from the config file. Its zero value is the defaults.
+type Policy struct {
+	Timeout time.Duration
+	Modes   Modes
+	Rules   risk.Rules
+	Routes  []Route
+	// Approvers come on top of those who were paired.
+	Approvers []Person
+	NeverAsk  []Topic
+	// Language fixes the language of cards. Empty follows each session's prompts.
+	Language    string
+	Checkpoints bool
+	// Retention is how long log entries are kept.
+	Retention time.Duration
+	// Protected are sayso's own files and folders on the daemon's machine.
+	Protected []string
+	// Reviewer serves smart mode. Without one, smart is the same as manual.
+	Reviewer Reviewer
+	// Digest changes whenever the config file does.
+	Digest string
+}
+
+// Topic is something that asking can be switched off for: a family, or one of these.
+type Topic string
+
+// The topics that are not families.
+const (
+	Plans     Topic = "plans"
+	Questions Topic = "questions"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *Topic) UnmarshalText(text []byte) error {
+	known := []Topic{
+		Topic(action.FamilyRead), Topic(action.FamilyPersonal), Topic(action.FamilyWrite),
+		Topic(action.FamilySend), Topic(action.FamilyCode), Plans, Questions,
+	}
+	if !slices.Contains(known, Topic(text)) {
+		return fmt.Errorf("%.40q is none of %v", text, known)
+	}
+	*t = Topic(text)
+	return nil
+}
+
+func topicOf(a action.Action, family action.Family) Topic {
+	switch a.Kind {
+	case action.Plan:
+		return Plans
+	case action.Confirm, action.Choice:
+		return Questions
+	default:
+		return Topic(family)
+	}
+}
+
+func (p Policy) withDefaults() Policy {
+	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
+	p.Retention = cmp.Or(p.Retention, DefaultRetention)
+	p.Modes.All = cmp.Or(p.Modes.All, Manual)
+	return p
+}
+
+// Policy returns the policy in force. The caller must not change what it points to.
+func (g *Gate) Policy() Policy { return *g.policy.Load() }
+
+// configured is what was last read from the config file.
+type configured struct {
+	Digest string `json:"digest"`
+	Modes  Modes  `json:"modes"`
+}
+
+const configs kv.Table[configured] = "config"
+
+// Configure puts a policy in force, and logs that the file changed if it did. Modes set since
+// by command are kept, unless the file's own modes changed.
+func (g *Gate) Configure(ctx context.Context, p Policy) error {
+	p = p.withDefaults()
+	err := g.update(ctx, func(tx kv.Tx) error {
+		last, known, err := configs.Get(tx, "file")
+		if err != nil {
+			return err
+		}
+		if !known || !last.Modes.equal(p.Modes) {
+			if err := editControls(tx, func(c *Controls) { c.Modes = p.Modes }); err != nil {
+				return err
+			}
+		}
+		if known && last.Digest != p.Digest {
+			if err := g.Record(tx, Entry{Event: EventConfig, Text: "the config file changed"}); err != nil {
+				return err
+			}
+		}
+		return configs.Put(tx, "file", configured{Digest: p.Digest, Modes: p.Modes})
+	})
+	if err == nil {
+		g.policy.Store(&p)
+	}
+	return err
+}

@@ -1,0 +1,119 @@
+package approvals
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+// AwayLimit is how long a waiter may stay away before it has withdrawn.
+const AwayLimit = 15 * time.Second
+
+// presence notices waiters that stay away. It lives in memory, so a restart starts the count afresh.
+type presence struct {
+	mu     sync.Mutex
+	seats  map[string]*seat
+	gone   func(id, holder string) error
+	closed bool
+}
+
+type seat struct {
+	waiters int
+	away    *time.Timer
+}
+
+func (p *presence) init(gone func(id, holder string) error) {
+	p.seats, p.gone = map[string]*seat{}, gone
+}
+
+// expect starts the count for a request that nobody here waits for yet.
+func (p *presence) expect(id, holder string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.seats[id] != nil || p.closed {
+		return
+	}
+	s := &seat{}
+	p.seats[id] = s
+	s.away = time.AfterFunc(AwayLimit, func() {
+		p.mu.Lock()
+		current := p.seats[id] == s
+		if current {
+			delete(p.seats, id)
+		}
+		p.mu.Unlock()
+		if current && p.gone(id, holder) != nil {
+			p.expect(id, holder)
+		}
+	})
+}
+
+// arrive stops the count until leave is called. finished means that there is nothing left to wait for.
+func (p *presence) arrive(id, holder string) (leave func(finished bool)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.seats[id]
+	if s == nil || s.away != nil {
+		if s != nil {
+			s.away.Stop()
+		}
+		s = &seat{}
+		p.seats[id] = s
+	}
+	s.waiters++
+	return func(finished bool) {
+		p.mu.Lock()
+		s.waiters--
+		last := s.waiters == 0
+		if last {
+			delete(p.seats, id)
+		}
+		p.mu.Unlock()
+		if last && !finished {
+			p.expect(id, holder)
+		}
+	}
+}
+
+func (p *presence) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	for id, s := range p.seats {
+		if s.away != nil {
+			s.away.Stop()
+			delete(p.seats, id)
+		}
+	}
+}
+
+// abandon ends a request whose waiter stayed away, unless it has turned up at another instance.
+func (g *Gate) abandon(id, holder string) error {
+	err := g.edit(context.Background(), id, func(tx kv.Tx, r *Request) error {
+		if !r.isOpen() || r.Change != "" || r.Books.Holder != holder {
+			return nil
+		}
+		return g.end(tx, r, CauseLeft)
+	})
+	if errors.Is(err, ErrUnknownRequest) {
+		return nil
+	}
+	return err
+}
+
+// Adopt starts the count for the waiters of instances that are no longer alive. A lone daemon calls
+// it once as it starts, with no instance alive; replicas call it whenever one of them is lost.
+func (g *Gate) Adopt(ctx context.Context, alive func(instance string) bool) error {
+	rows, err := kv.Read(ctx, g.store, func(tx kv.Tx) ([]kv.Row[string], error) {
+		return openByAgent.Rows(tx, kv.Range{})
+	})
+	for _, row := range rows {
+		if holder := row.Value; holder != "" && holder != g.opts.Instance && !alive(holder) {
+			g.waiters.expect(lastPart(row.Key), holder)
+		}
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package approvals
+
+import (
+	"slices"
+	"sync"
+
+	"sayso/approvals/action"
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+)
+
+// Run is the credential of one scheduled run. Its actions never become requests, whatever the mode,
+// and no person's grant reaches them. Set its fields before it is first used.
+type Run struct {
+	ID, Job string
+	// Allow is the job's own list.
+	Allow risk.Rules
+	// OnBlock is called once a block is in the log, with how many there have now been.
+	OnBlock func(count int)
+	// OnEvent hears the reports of the run's agent.
+	OnEvent func(Event)
+
+	mu      sync.Mutex
+	blocks  []Block
+	deletes []risk.Effect
+}
+
+// Block is an action that a run was denied.
+type Block struct {
+	// Action and Assessment are unmasked, so that an allow entry can be made of them. Store neither.
+	Action     action.Action
+	Assessment risk.Assessment
+	// Text and Findings are masked, for the report.
+	Text     string
+	Findings []risk.Finding
+	// Liftable is set when an entry in the job's allow list could let it through.
+	Liftable bool
+}
+
+// Blocks lists what the run has been denied so far.
+func (r *Run) Blocks() []Block {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.blocks)
+}
+
+func (r *Run) rule(q *inquiry) ruling {
+	left := r.Allow.Apply(q.Action, q.assessment).Findings
+	var cause string
+	switch {
+	case q.Action.ForPerson():
+		cause = "nobody is there to answer a question."
+	case q.route.Quorum > 0 || q.Action.Escapes:
+		cause = "it always needs a person's approval."
+	case len(left) > 0:
+		cause = "it is risky. " + explain(left, risk.Ask)
+	case r.deletesWhatWasBlocked(q.assessment):
+		cause = "it deletes from a place where a delete was already blocked."
+	default:
+		return ruling{Decision: Decision{Outcome: Allowed, Via: ViaRun}, ordinary: len(q.assessment.Findings) == 0}
+	}
+	d := Deny(Blocked, cause, anotherWay)
+	d.Via = ViaRun
+	return ruling{Decision: d}
+}
+
+func (r *Run) deletesWhatWasBlocked(s risk.Assessment) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return repeats(s, r.deletes)
+}
+
+func (r *Run) blocked(q *inquiry) {
+	left := r.Allow.Apply(q.Action, q.assessment)
+	b := Block{
+		Action: q.Action, Assessment: q.assessment, Findings: maskFindings(left.Findings),
+		Liftable: left.Verdict() == risk.Ask && q.grantable(),
+	}
+	b.Text, _ = clip(mask.Text(q.Action.Headline()), maxEntryText)
+	r.mu.Lock()
+	r.blocks = append(r.blocks, b)
+	for _, e := range refusableEffects(q.assessment) {
+		if e.Verb == risk.Deletes {
+			r.deletes = append(r.deletes, e)
+		}
+	}
+	count := len(r.blocks)
+	r.mu.Unlock()
+	if r.OnBlock != nil {
+		r.OnBlock(count)
+	}
+}
+
+func (r *Run) heard(e Event) {
+	if r.OnEvent != nil {
+		r.OnEvent(e)
+	}
+}

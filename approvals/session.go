@@ -1,0 +1,227 @@
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"sayso/approvals/action"
+	"sayso/approvals/kv"
+	"sayso/approvals/mask"
+)
+
+// EventKind is a moment in an agent's session.
+type EventKind string
+
+// The moments that agents report.
+const (
+	SessionStarted EventKind = "session_start"
+	PersonPrompted EventKind = "prompt"        // starts a task, and sets the language
+	SystemPrompted EventKind = "system_prompt" // written by a system or a tool, so it does neither
+	ToolFinished   EventKind = "tool_done"
+	TaskFinished   EventKind = "task_end"
+	SessionEnded   EventKind = "session_end"
+)
+
+// Event is an agent's report of its session. No event lets an agent do more than before it,
+// except that a new task is free of the last one's refusals.
+type Event struct {
+	Kind    EventKind `json:"kind"`
+	Agent   string    `json:"agent,omitempty"`
+	Session string    `json:"session,omitempty"`
+	// Task may be empty: the gate then numbers the session's tasks itself.
+	Task string `json:"task,omitempty"`
+	// Text is the prompt, which is never stored, or the agent's last words.
+	Text string `json:"text,omitempty"`
+	// For ToolFinished: the action as it was submitted, and how it went if that is known.
+	Action *action.Action `json:"action,omitempty"`
+	Result *Result        `json:"result,omitempty"`
+}
+
+// TaskEnd tells people that an agent they were answering has stopped.
+type TaskEnd struct {
+	// Last is the task's latest request, which says where its cards went.
+	Last Request `json:"last"`
+	// Words are the agent's last, masked and shortened.
+	Words string `json:"words,omitempty"`
+}
+
+type session struct {
+	Task string `json:"task,omitempty"`
+	// Alias is the agent's id for a turn that no person started, and that so belongs to Task.
+	Alias string `json:"alias,omitempty"`
+	Lang  string `json:"lang,omitempty"`
+	// LastRequest is set while a task that raised a card goes on.
+	LastRequest string    `json:"last_request,omitempty"`
+	Updated     time.Time `json:"updated"`
+}
+
+const (
+	sessions kv.Table[session] = "sessions"
+	// calls maps a session's tool call to its latest request.
+	calls kv.Table[string] = "calls"
+
+	maxLastWords = 600
+	// promptFollows is how soon after its yes the same tool call raises the agent's own prompt.
+	promptFollows = time.Minute
+)
+
+func (s session) resolve(task string) string {
+	if task == "" || task == s.Alias {
+		return cmp.Or(s.Task, task)
+	}
+	return task
+}
+
+func loadSession(tx kv.Tx, scope Scope) (session, error) {
+	if scope.Session == "" {
+		return session{}, nil
+	}
+	s, _, err := sessions.Get(tx, kv.Key(scope.Agent, scope.Session))
+	return s, err
+}
+
+func saveSession(tx kv.Tx, scope Scope, s session) error {
+	s.Updated = tx.Now()
+	return keepIf(tx, sessions, scope.Session != "", kv.Key(scope.Agent, scope.Session), s)
+}
+
+// callRow leaves out the folder, which a command may have changed by the time it has finished.
+func (g *Gate) callRow(a action.Action) string {
+	return g.hash(a.Agent, a.Session, g.contentHash(a))
+}
+
+// justApproved finds the yes that the same tool call got before the agent raised its own prompt.
+func (q *inquiry) justApproved(tx kv.Tx) (*Request, error) {
+	r, found, err := requestVia(tx, calls, q.gate.callRow(q.Action))
+	unspent := r.Outcome == Approved && r.Cause == "" && r.Result == nil && !r.Prompted && !r.Books.Reused
+	if found && unspent && r.Task == q.task && r.Books.Fingerprint == q.fingerprint() && q.now.Sub(r.Claimed) < promptFollows {
+		return &r, nil
+	}
+	return nil, err
+}
+
+// Tell takes an agent's report.
+func (g *Gate) Tell(ctx context.Context, caller Caller, e Event) error {
+	e.Agent = caller.Agent(e.Agent)
+	if err := (action.Action{Kind: action.Internal, Tool: "event", Agent: e.Agent, Session: e.Session, Task: e.Task}).Validate(); err != nil {
+		return invalid("%w", err)
+	}
+	switch e.Kind {
+	case SessionStarted, PersonPrompted, SystemPrompted, ToolFinished, TaskFinished, SessionEnded:
+	default:
+		return invalid("unknown event kind %.40q; use session_start, prompt, system_prompt, tool_done, task_end or session_end", e.Kind)
+	}
+	switch {
+	case caller.Run != nil:
+		caller.Run.heard(e)
+		return nil
+	case e.Kind == ToolFinished:
+		return g.toolFinished(ctx, e)
+	case e.Kind == SessionStarted || e.Session == "" && e.Task == "":
+		return nil
+	}
+	return g.update(ctx, func(tx kv.Tx) error { return g.turn(tx, e) })
+}
+
+// turn applies a task or session boundary.
+func (g *Gate) turn(tx kv.Tx, e Event) error {
+	scope := Scope{e.Agent, e.Session}
+	s, err := loadSession(tx, scope)
+	if err != nil {
+		return err
+	}
+	if e.Kind == SystemPrompted {
+		s.Alias = e.Task
+		return saveSession(tx, scope, s)
+	}
+	if err := g.closeTask(tx, e, s); err != nil {
+		return err
+	}
+	s.LastRequest = ""
+	switch e.Kind {
+	case PersonPrompted:
+		s = session{Task: cmp.Or(e.Task, NewID(tx.Now())), Lang: cmp.Or(languageOf(e.Text), s.Lang)}
+	case SessionEnded:
+		if _, err := dropLapsing(tx, kv.Key(e.Agent, e.Session, ""), func(gr Grant) bool { return gr.Kind == ThisSession }); err != nil {
+			return err
+		}
+	}
+	return saveSession(tx, scope, s)
+}
+
+// closeTask ends the session's task trust, and takes back the cards that nobody waits for any more.
+func (g *Gate) closeTask(tx kv.Tx, e Event, s session) error {
+	scope := Scope{e.Agent, e.Session}
+	if e.Session == "" {
+		return dropTaskTrust(tx, scope, e.Task)
+	}
+	if err := dropTaskTrust(tx, scope, ""); err != nil {
+		return err
+	}
+	err := eachOpen(tx, scope, func(r *Request) error {
+		switch {
+		case e.Kind == SessionEnded:
+			return g.end(tx, r, CauseLeft)
+		case r.Prompted:
+			return g.end(tx, r, CauseAtAgent)
+		}
+		return nil
+	})
+	if err != nil || s.LastRequest == "" || e.Kind == PersonPrompted {
+		return err
+	}
+	last, found, err := requests.Get(tx, s.LastRequest)
+	if !found || !last.Shown {
+		return err
+	}
+	end := TaskEnd{Last: last}
+	end.Words, _ = clip(mask.Text(e.Text), maxLastWords)
+	for _, o := range g.observers {
+		if err := o.TaskEnded(tx, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropTaskTrust ends the trust of one task, or of all the session's tasks when task is empty.
+func dropTaskTrust(tx kv.Tx, scope Scope, task string) error {
+	_, err := dropLapsing(tx, kv.Key(scope.Agent, scope.Session, ""), func(gr Grant) bool {
+		return gr.Kind == ThisTask && (task == "" || gr.Task == task)
+	})
+	return err
+}
+
+// toolFinished writes nothing for the many calls that raised no card.
+func (g *Gate) toolFinished(ctx context.Context, e Event) error {
+	if e.Action == nil {
+		return invalid(`a tool_done event needs its "action"`)
+	}
+	a := *e.Action
+	a.Agent, a.Session = e.Agent, e.Session
+	row := g.callRow(a)
+	id, err := kv.Read(ctx, g.store, func(tx kv.Tx) (string, error) {
+		id, _, err := calls.Get(tx, row)
+		return id, err
+	})
+	if id == "" {
+		return err
+	}
+	return g.update(ctx, func(tx kv.Tx) error {
+		r, found, err := requestVia(tx, calls, row)
+		if !found || r.isOpen() && !r.Prompted {
+			return err
+		}
+		if err := calls.Delete(tx, row); err != nil {
+			return err
+		}
+		if r.isOpen() {
+			return g.end(tx, &r, CauseAtAgent)
+		}
+		if e.Result == nil || !r.mayHaveRun() {
+			return nil
+		}
+		return g.report(tx, &r, *e.Result)
+	})
+}

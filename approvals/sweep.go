@@ -1,0 +1,134 @@
+package approvals
+
+import (
+	"context"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+const (
+	// DeliveryLimit is how long a card may take to reach anyone.
+	DeliveryLimit = time.Minute
+	reminderLead  = time.Minute
+	// sweepTick bounds a sleep while requests wait, since timers stand still when a laptop sleeps.
+	sweepTick  = time.Second
+	sweepBatch = 256
+	tidyEvery  = time.Hour
+)
+
+// dues has a row moment/id for the next thing due on each waiting request.
+const dues kv.Table[time.Time] = "dues"
+
+// next is the first thing that time will do to a waiting request, and when.
+func (r Request) next() (time.Time, Step) {
+	at, step := r.Deadline, StepSettled
+	remindAt := r.Deadline.Add(-reminderLead)
+	switch {
+	case !r.Shown:
+		return r.ShowAt, StepOpened
+	case !r.delivered():
+		if limit := r.ShowAt.Add(DeliveryLimit); limit.Before(at) {
+			at = limit
+		}
+	case !r.Reminded && remindAt.Sub(r.ShowAt) >= reminderLead/2:
+		return remindAt, StepReminder
+	}
+	return at, step
+}
+
+func reschedule(tx kv.Tx, r *Request) error {
+	var at time.Time
+	var key string
+	if r.Outcome == Waiting {
+		at, _ = r.next()
+		key = kv.Key(kv.Moment(at), r.ID)
+	}
+	old := r.Books.Due
+	r.Books.Due = key
+	if old != "" && old != key {
+		if err := dues.Delete(tx, old); err != nil {
+			return err
+		}
+	}
+	if key == "" || key == old {
+		return nil
+	}
+	tx.Notify(topicDue)
+	return dues.Put(tx, key, at)
+}
+
+// sweep acts on requests as they fall due. With none waiting it wakes only to tidy.
+func (g *Gate) sweep(ctx context.Context) {
+	changed, unwatch := g.store.Watch(topicDue)
+	defer unwatch()
+	tidy := time.NewTimer(time.Minute)
+	defer tidy.Stop()
+	for ctx.Err() == nil {
+		var wake <-chan time.Time
+		if pause, waiting := g.sweepOnce(ctx); waiting {
+			wake = time.After(pause)
+		}
+		select {
+		case <-wake:
+		case <-changed:
+		case <-tidy.C:
+			next := tidyEvery
+			if more, err := g.tidy(ctx); more && err == nil {
+				next = tidyPause
+			}
+			tidy.Reset(next)
+		case <-ctx.Done():
+		}
+	}
+}
+
+// sweepOnce returns how long to sleep, if any request waits. Failures go to OnFault and are tried again.
+func (g *Gate) sweepOnce(ctx context.Context) (pause time.Duration, waiting bool) {
+	err := g.store.View(ctx, func(tx kv.Tx) error {
+		first, err := dues.Values(tx, kv.Range{Limit: 1})
+		if waiting = len(first) > 0; waiting {
+			pause = first[0].Sub(tx.Now())
+		}
+		return err
+	})
+	if err == nil && waiting && pause <= 0 {
+		err = g.update(ctx, g.advanceDue)
+	}
+	if err != nil {
+		return sweepTick, true
+	}
+	return min(pause, sweepTick), waiting
+}
+
+func (g *Gate) advanceDue(tx kv.Tx) error {
+	keys, err := dues.Keys(tx, kv.Range{To: kv.Moment(tx.Now().Add(time.Microsecond)), Limit: sweepBatch})
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		r, err := RequestIn(tx, lastPart(key))
+		if err != nil {
+			return err
+		}
+		if err := g.advance(tx, &r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Gate) advance(tx kv.Tx, r *Request) error {
+	_, step := r.next()
+	switch {
+	case step == StepSettled && !r.delivered():
+		return g.giveUp(tx, r)
+	case step == StepSettled || r.overdue(tx.Now()):
+		return g.settle(tx, r, TimedOut)
+	case step == StepOpened:
+		r.Shown = true
+	default:
+		r.Reminded = true
+	}
+	return g.publish(tx, r, step)
+}

@@ -1,0 +1,99 @@
+package approvals
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+const (
+	// RequestLife is how long a settled request, and the memory of an idle session, is kept.
+	RequestLife = 7 * 24 * time.Hour
+	// Tidying works in small updates with pauses, so that no answer waits long behind it.
+	tidyBatch = 1000
+	tidyPause = 50 * time.Millisecond
+)
+
+// tidy removes some of what has outlived its use, and reports whether more is left.
+func (g *Gate) tidy(ctx context.Context) (more bool, err error) {
+	retention := g.Policy().Retention
+	err = g.update(ctx, func(tx kv.Tx) error {
+		cutoff := tx.Now().Add(-min(RequestLife, retention))
+		moreRequests, errRequests := dropRequests(tx, cutoff)
+		moreEntries, errEntries := dropEntries(tx, tx.Now().Add(-retention))
+		if more = moreRequests || moreEntries; more {
+			return errors.Join(errRequests, errEntries)
+		}
+		idle := tx.Now().Add(-RequestLife)
+		_, errGrants := dropLapsing(tx, "", func(gr Grant) bool { return !gr.liveAt(tx.Now()) })
+		return errors.Join(errRequests, errEntries, errGrants,
+			dropRows(tx, sessions, func(s session) bool { return s.Updated.Before(idle) }),
+			dropRows(tx, setbackRows, func(s setbacks) bool { return s.Updated.Before(idle) }))
+	})
+	return more, err
+}
+
+func dropRows[T any](tx kv.Tx, table kv.Table[T], stale func(T) bool) error {
+	rows, err := table.Rows(tx, kv.Range{})
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if stale(rows[i].Value) {
+			err = table.Delete(tx, rows[i].Key)
+		}
+	}
+	return err
+}
+
+func dropRequests(tx kv.Tx, cutoff time.Time) (more bool, err error) {
+	old, err := requests.Values(tx, kv.Range{To: NewID(cutoff), Limit: tidyBatch})
+	if err != nil {
+		return false, err
+	}
+	dropped := 0
+	for _, r := range old {
+		if r.isOpen() {
+			continue
+		}
+		dropped++
+		err := errors.Join(requests.Delete(tx, r.ID), subjects.Delete(tx, r.ID), termRows.Delete(tx, r.ID),
+			unindex(tx, idempotencyKeys, r.Books.Key, r.ID), unindex(tx, calls, r.Books.Call, r.ID))
+		if err != nil {
+			return false, err
+		}
+	}
+	return dropped > 0 && len(old) == tidyBatch, nil
+}
+
+// unindex removes an index row, unless a later request has taken it over.
+func unindex(tx kv.Tx, index kv.Table[string], key, id string) error {
+	if key == "" {
+		return nil
+	}
+	if current, _, err := index.Get(tx, key); current != id {
+		return err
+	}
+	return index.Delete(tx, key)
+}
+
+// dropEntries removes the log's oldest entries only, so that the rest stay numbered without gaps.
+func dropEntries(tx kv.Tx, cutoff time.Time) (more bool, err error) {
+	var old []Entry
+	err = entries.Scan(tx, kv.Range{Limit: tidyBatch}, func(_ string, e Entry) (bool, error) {
+		if e.Time.Before(cutoff) {
+			old = append(old, e)
+		}
+		return e.Time.Before(cutoff), nil
+	})
+	for i := 0; i < len(old) && err == nil; i++ {
+		err = keepEntry(tx, old[i], false)
+	}
+	if err != nil {
+		return false, err
+	}
+	hours, err := tallies.Keys(tx, kv.Range{To: kv.Moment(cutoff.Truncate(time.Hour))})
+	for i := 0; i < len(hours) && err == nil; i++ {
+		err = tallies.Delete(tx, hours[i])
+	}
+	return len(old) == tidyBatch, err
+}

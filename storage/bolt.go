@@ -1,0 +1,235 @@
+// Package storage implements kv.Store on a bbolt file and on PostgreSQL.
+package storage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"sayso/approvals/kv"
+)
+
+// Why a database file cannot be opened.
+var (
+	ErrInUse   = errors.New("another sayso daemon is using it; stop that one, or give this one its own SAYSO_HOME")
+	ErrDamaged = errors.New("it is damaged, and has been left as it is; restore a backup with `sayso restore FILE`, or move it away to start afresh")
+)
+
+// Bolt is a store in one file, which only one process can have open.
+type Bolt struct {
+	watchers
+	db *bolt.DB
+}
+
+// Open opens the file, and creates it if it does not exist.
+func Open(path string) (*Bolt, error) {
+	b, err := open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
+	}
+	return b, nil
+}
+
+func open(path string) (b *Bolt, err error) {
+	if err := create(path); err != nil {
+		return nil, err
+	}
+	b = &Bolt{}
+	err = guard(func() (err error) {
+		b.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: 500 * time.Millisecond, FreelistType: bolt.FreelistMapType})
+		return err
+	})
+	var pathError *os.PathError
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, ErrInUse
+	case errors.As(err, &pathError), errors.Is(err, ErrDamaged):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	if err := b.View(context.Background(), checkFormat); err != nil {
+		return nil, errors.Join(err, b.db.Close())
+	}
+	return b, nil
+}
+
+// create makes a missing file under another name first, so that a file at path that is empty or has
+// no format version is known to be damaged.
+func create(path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && info.Size() == 0:
+		return fmt.Errorf("%w (the file is empty)", ErrDamaged)
+	case !errors.Is(err, os.ErrNotExist):
+		return err
+	}
+	fresh := fmt.Sprintf("%s.new-%d", path, os.Getpid())
+	defer os.Remove(fresh)
+	db, err := bolt.Open(fresh, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join((&Bolt{db: db}).Update(context.Background(), stampFormat), db.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(fresh, path); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// guard turns the panics and memory faults with which bbolt meets a damaged page into an error.
+func guard(fn func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%w (%v)", ErrDamaged, p)
+		}
+	}()
+	return fn()
+}
+
+// Close releases the file.
+func (b *Bolt) Close() error { return b.db.Close() }
+
+// View implements kv.Store.
+func (b *Bolt) View(_ context.Context, fn func(kv.Tx) error) error {
+	return b.db.View(func(tx *bolt.Tx) error { return fn(&boltTx{tx: tx, now: wallClock()}) })
+}
+
+// Update implements kv.Store.
+func (b *Bolt) Update(ctx context.Context, fn func(kv.Tx) error) error {
+	var t boltTx
+	err := b.db.Update(func(tx *bolt.Tx) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		t.tx, t.now = tx, wallClock()
+		return fn(&t)
+	})
+	if err == nil {
+		b.signal(t.topics...)
+	}
+	return err
+}
+
+// Backup writes a consistent copy of the file while it is in use.
+func (b *Bolt) Backup(w io.Writer) error {
+	return b.db.View(func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(w)
+		return err
+	})
+}
+
+// wallClock drops what a stored time would lose, so that times compare the same before and after.
+func wallClock() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+type boltTx struct {
+	tx     *bolt.Tx
+	now    time.Time
+	topics []string
+}
+
+func (t *boltTx) Now() time.Time { return t.now }
+
+func (t *boltTx) Notify(topic string) { t.topics = append(t.topics, topic) }
+
+func (t *boltTx) Get(table, key string) (value []byte, err error) {
+	err = guard(func() error {
+		if bucket := t.tx.Bucket([]byte(table)); bucket != nil {
+			value = bucket.Get([]byte(key))
+		}
+		return nil
+	})
+	return value, err
+}
+
+func (t *boltTx) Put(table, key string, value []byte) error {
+	return guard(func() (err error) {
+		bucket := t.tx.Bucket([]byte(table))
+		if bucket == nil {
+			if bucket, err = t.tx.CreateBucket([]byte(table)); err != nil {
+				return err
+			}
+		}
+		bucket.FillPercent = 0.9 // most keys are appended in order
+		return bucket.Put([]byte(key), value)
+	})
+}
+
+func (t *boltTx) Delete(table, key string) error {
+	return guard(func() error {
+		if bucket := t.tx.Bucket([]byte(table)); bucket != nil {
+			return bucket.Delete([]byte(key))
+		}
+		return nil
+	})
+}
+
+func (t *boltTx) Scan(table string, r kv.Range, visit func(string, []byte) (bool, error)) error {
+	cursor := boltCursor{tx: t.tx, table: table, reverse: r.Reverse}
+	from, to := r.Bounds()
+	cursor.from, cursor.to = []byte(from), []byte(to)
+	for visited := 0; r.Limit == 0 || visited < r.Limit; visited++ {
+		if err := guard(cursor.advance); err != nil || cursor.key == nil {
+			return err
+		}
+		if more, err := visit(string(cursor.key), cursor.value); err != nil || !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// boltCursor walks the keys in [from, to). key is nil at the end.
+type boltCursor struct {
+	tx         *bolt.Tx
+	table      string
+	from, to   []byte
+	reverse    bool
+	c          *bolt.Cursor
+	key, value []byte
+}
+
+func (c *boltCursor) advance() error {
+	switch {
+	case c.c == nil:
+		c.start()
+	case c.reverse:
+		c.key, c.value = c.c.Prev()
+	default:
+		c.key, c.value = c.c.Next()
+	}
+	if bytes.Compare(c.key, c.from) < 0 || len(c.to) > 0 && bytes.Compare(c.key, c.to) >= 0 {
+		c.key = nil
+	}
+	return nil
+}
+
+func (c *boltCursor) start() {
+	bucket := c.tx.Bucket([]byte(c.table))
+	if bucket == nil {
+		return
+	}
+	c.c = bucket.Cursor()
+	if !c.reverse {
+		c.key, c.value = c.c.Seek(c.from)
+		return
+	}
+	if len(c.to) > 0 {
+		if past, _ := c.c.Seek(c.to); past != nil {
+			c.key, c.value = c.c.Prev()
+			return
+		}
+	}
+	c.key, c.value = c.c.Last()
+}

@@ -1,0 +1,43 @@
+package storage
+
+import "sync"
+
+// watchers fans the topics of committed transactions out within one process.
+type watchers struct {
+	mu     sync.Mutex
+	topics map[string]map[chan struct{}]struct{}
+}
+
+// Watch implements kv.Store.
+func (w *watchers) Watch(topic string) (changed <-chan struct{}, stop func()) {
+	c := make(chan struct{}, 1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.topics == nil {
+		w.topics = map[string]map[chan struct{}]struct{}{}
+	}
+	if w.topics[topic] == nil {
+		w.topics[topic] = map[chan struct{}]struct{}{}
+	}
+	w.topics[topic][c] = struct{}{}
+	return c, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if delete(w.topics[topic], c); len(w.topics[topic]) == 0 {
+			delete(w.topics, topic)
+		}
+	}
+}
+
+func (w *watchers) signal(topics ...string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, topic := range topics {
+		for c := range w.topics[topic] {
+			select {
+			case c <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
