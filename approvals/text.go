@@ -62,10 +62,11 @@ func clip(s string, n int) (clipped string, cut bool) {
 
 // NewID makes an id of 16 characters that sorts by the time given.
 func NewID(now time.Time) string {
-	var raw [12]byte
-	binary.BigEndian.PutUint64(raw[:8], uint64(now.UnixMicro())<<10)
-	_, _ = rand.Read(raw[7:]) // never fails
-	return strings.ToLower(base32.HexEncoding.EncodeToString(raw[:10]))
+	const randomBits = 22 // in the first eight bytes, below the milliseconds
+	var raw [10]byte
+	_, _ = rand.Read(raw[:]) // never fails
+	binary.BigEndian.PutUint64(raw[:], uint64(now.UnixMilli())<<randomBits|binary.BigEndian.Uint64(raw[:])%(1<<randomBits))
+	return strings.ToLower(base32.HexEncoding.EncodeToString(raw[:]))
 }
 
 // Duration is a time.Duration that is written as "5m", or as a number of seconds, or of days ("30d").
