@@ -1,0 +1,113 @@
+package process
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+const (
+	keeperName = "sayso-keeper"
+	lifelineFD = 3
+)
+
+// Any program that links this package can be its own keeper, so no main has to know of it.
+func init() {
+	if len(os.Args) > 1 && os.Args[0] == keeperName {
+		syscall.Exit(keep(os.Args[1:]))
+	}
+}
+
+func keep(argv []string) int {
+	// Only the lifeline stops the keeper: scripts often signal their whole process group.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
+	syscall.CloseOnExec(lifelineFD)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := adopt(cmd); err != nil {
+		return StartFailure(err)
+	}
+	if err := cmd.Start(); err != nil {
+		return StartFailure(err)
+	}
+
+	exited, childless := make(chan int, 1), make(chan struct{})
+	go reap(cmd.Process.Pid, exited, childless)
+	asked, orphaned := watchLifeline()
+	select {
+	case code := <-exited:
+		endTree(childless, orphaned)
+		return code
+	case <-asked:
+	case <-orphaned:
+	}
+	endTree(childless, orphaned)
+	return <-exited
+}
+
+// watchLifeline tells a caller that asks for a stop from one that has died.
+func watchLifeline() (asked, orphaned chan struct{}) {
+	asked, orphaned = make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(orphaned)
+		lifeline := os.NewFile(lifelineFD, "lifeline")
+		if n, _ := lifeline.Read(make([]byte, 1)); n > 0 {
+			close(asked)
+			_, _ = lifeline.Read(make([]byte, 1))
+		}
+	}()
+	return asked, orphaned
+}
+
+func reap(leader int, exited chan<- int, childless chan<- struct{}) {
+	defer close(childless)
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+		if pid == leader {
+			exited <- ExitCode(status)
+		}
+	}
+}
+
+// endTree gives no grace once the caller is dead, since its successor may start the next run at once.
+func endTree(childless, orphaned <-chan struct{}) {
+	signalTree(syscall.SIGTERM)
+	select {
+	case <-childless:
+	case <-orphaned:
+	case <-time.After(Grace):
+	}
+	// Repeated, because a process may fork between the listing and the signal.
+	for deadline := time.Now().Add(Grace); signalTree(syscall.SIGKILL) && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// entry is one live process of the machine.
+type entry struct{ pid, parent, group int }
+
+// signalTree signals the keeper's descendants and its process group, and reports whether there were any.
+func signalTree(sig syscall.Signal) (found bool) {
+	self := os.Getpid()
+	children := map[int][]int{}
+	for _, p := range list() {
+		if p.group == self && p.pid != self {
+			p.parent = self
+		}
+		children[p.parent] = append(children[p.parent], p.pid)
+	}
+	for queue := children[self]; len(queue) > 0; queue = queue[1:] {
+		pid := queue[0]
+		found = syscall.Kill(pid, sig) == nil || found
+		queue = append(queue, children[pid]...)
+		delete(children, pid)
+	}
+	return found
+}

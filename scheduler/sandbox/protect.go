@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// agentSettings name programs that an agent would start later, outside the sandbox.
+var agentSettings = []string{".claude", ".codex", ".gemini", ".opencode", ".pi", ".mcp.json", "opencode.json"}
+
+// gitGuard lists the "commondir" files that did not exist before the run. One would point git at
+// other hooks and config, and no mount can keep a file absent.
+type gitGuard []string
+
+func (g gitGuard) undoRedirects() error {
+	var errs []error
+	for _, path := range g {
+		errs = append(errs, os.RemoveAll(path))
+	}
+	return errors.Join(errs...)
+}
+
+// protect makes read-only whatever, in the writable folders, tells git or an agent what to run.
+func (p *plan) protect() (gitGuard, error) {
+	var guard gitGuard
+	for _, folder := range p.open {
+		for _, name := range agentSettings {
+			p.freeze(filepath.Join(folder, name))
+		}
+		gitDir := filepath.Join(folder, ".git")
+		if isGitDir(folder) {
+			gitDir = folder
+		} else if info, err := os.Lstat(gitDir); err != nil || !info.IsDir() {
+			p.freeze(gitDir) // a worktree's pointer
+			continue
+		}
+		if err := p.protectGit(gitDir, &guard); err != nil {
+			return nil, err
+		}
+	}
+	return guard, nil
+}
+
+func (p *plan) protectGit(dir string, guard *gitGuard) error {
+	p.add(writable, dir, dir) // a mount point cannot be renamed and replaced
+	if isGitDir(dir) {
+		if err := os.Mkdir(filepath.Join(dir, "hooks"), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if redirect := filepath.Join(dir, "commondir"); !exists(redirect) {
+			*guard = append(*guard, redirect)
+		}
+	}
+	for _, name := range []string{"hooks", "config", "config.worktree", "commondir"} {
+		p.freeze(filepath.Join(dir, name))
+	}
+	// Submodules and worktrees have git folders of their own, at any depth below these two.
+	holdsGitDirs := !exists(filepath.Join(dir, "HEAD"))
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() && (holdsGitDirs || entry.Name() == "modules" || entry.Name() == "worktrees") {
+			err = errors.Join(err, p.protectGit(filepath.Join(dir, entry.Name()), guard))
+		}
+	}
+	return err
+}
+
+// freeze follows no symlink: mounting one would show whatever it points at.
+func (p *plan) freeze(path string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+		p.add(readable, path, path)
+	}
+}
+
+func isGitDir(dir string) bool {
+	return exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects"))
+}
