@@ -1,0 +1,91 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// Edit is a change to one file. Old is nil for a new file, and New is nil to delete it.
+type Edit struct {
+	Path     string
+	Old, New []byte
+}
+
+// Diff shows the edit as a unified diff.
+func (e Edit) Diff() string { return udiff.Unified(e.Path, e.Path, string(e.Old), string(e.New)) }
+
+// Apply makes the edits, each file at once. It makes none if a file has changed since it was read.
+func Apply(edits []Edit) error {
+	for _, e := range edits {
+		now, err := readIfThere(e.Path)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(now, e.Old) {
+			return fmt.Errorf("%s has changed meanwhile; run the command again", e.Path)
+		}
+	}
+	for _, e := range edits {
+		if err := e.apply(); err != nil {
+			return fmt.Errorf("cannot change %s: %w", e.Path, err)
+		}
+	}
+	return nil
+}
+
+func (e Edit) apply() error {
+	if e.New == nil {
+		return os.Remove(e.Path)
+	}
+	path, mode := resolve(e.Path), fs.FileMode(0o600)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".sayso-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(e.New)
+	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
+}
+
+// resolve follows the symbolic links in as much of the path as exists.
+func resolve(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// emptied is the new content of a file with nothing left in it: none, unless the file is a link
+// into the person's dotfiles.
+func emptied(path, empty string) []byte {
+	if _, err := os.Readlink(path); err == nil {
+		return []byte(empty)
+	}
+	return nil
+}
+
+func readIfThere(path string) ([]byte, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return text, err
+}

@@ -1,0 +1,56 @@
+export const Sayso = async ({ client, directory }) => {
+  const parents = new Map(); // a subagent has a session of its own, but works on its parent's task
+  const lastWords = new Map();
+  const waiting = new Map(); // from the controller of each waiting call to its session
+
+  const root = (id) => (parents.has(id) ? root(parents.get(id)) : id);
+  const about = (name, id) => ({ hook_event_name: name, session_id: root(id), cwd: directory });
+  const call = (name, input, args) => ({
+    ...about(name, input.sessionID),
+    tool_name: input.tool,
+    tool_input: args,
+    tool_use_id: input.callID,
+  });
+
+  async function idle(id) {
+    for (const [controller, session] of waiting) {
+      if (session === id) controller.abort();
+    }
+    const words = lastWords.get(id);
+    lastWords.delete(id);
+    if (!parents.has(id)) await tell({ ...about("Stop", id), last_assistant_message: words });
+  }
+
+  return {
+    "tool.execute.before": async (input, output) => {
+      const controller = new AbortController();
+      waiting.set(controller, input.sessionID);
+      const said = await hook(call("PreToolUse", input, output.args), { signal: controller.signal });
+      waiting.delete(controller);
+      if (said.allowed) return;
+      if (said.stop) client.session.abort({ path: { id: root(input.sessionID) } }).catch(() => {});
+      throw new Error(said.reason);
+    },
+
+    "tool.execute.after": (input, output) =>
+      tell({ ...call("PostToolUse", input, input.args), exit_code: output?.metadata?.exit }),
+
+    "chat.message": async (input, output) => {
+      const own = output.parts.filter((part) => part.type === "text" && !part.synthetic);
+      if (parents.has(input.sessionID) || own.length === 0) return;
+      await tell({ ...about("UserPromptSubmit", input.sessionID), prompt: own.map((part) => part.text).join("\n") });
+    },
+
+    "experimental.text.complete": async (input, output) => {
+      lastWords.set(input.sessionID, output.text);
+    },
+
+    event: async ({ event: { type, properties } }) => {
+      const info = properties?.info;
+      if (type === "session.created" && info.parentID) parents.set(info.id, info.parentID);
+      else if (type === "session.created") await tell(about("SessionStart", info.id));
+      else if (type === "session.deleted" && !info.parentID) await tell(about("SessionEnd", info.id));
+      else if (type === "session.idle") await idle(properties.sessionID);
+    },
+  };
+};
