@@ -34,7 +34,8 @@ type Driver interface {
 	// Reply answers whoever caused the event, as privately as the service allows.
 	//
 	// A tap takes one reply, made before Handle returns, which counts against no
-	// rate. Telegram shows its first 200 characters as plain text, with no buttons.
+	// rate. Telegram shows its first 200 characters as plain text, with no buttons:
+	// in a dialog, or as a passing note if the message is Silent.
 	//
 	// A command or an answer takes up to five, for half an hour, each a [ReplyCall].
 	// In Telegram they are ordinary messages, which a group's members see.
