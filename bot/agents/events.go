@@ -1,0 +1,115 @@
+package agents
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+)
+
+// event translates a payload that needs no answer. It reports false if there is nothing to tell.
+func (p *payload) event() (approvals.Event, bool) {
+	e := approvals.Event{Agent: p.base.Agent, Session: p.base.Session, Task: p.base.Task}
+	switch p.moment {
+	case afterTool, toolFailed:
+		a, err := p.action()
+		e.Kind, e.Action, e.Result = approvals.ToolFinished, &a, p.result(a)
+		return e, err == nil
+	case prompted:
+		e.Kind = approvals.SystemPrompted
+		if words, own := personsWords(p.text("prompt")); own {
+			e.Kind, e.Text = approvals.PersonPrompted, words
+		}
+	case taskEnded:
+		e.Kind, e.Text = approvals.TaskFinished, cmp.Or(p.text("last_assistant_message"), p.text("prompt_response"))
+	case sessionStarted:
+		e.Kind = approvals.SessionStarted
+	case sessionEnded:
+		e.Kind = approvals.SessionEnded
+	}
+	// A subagent's prompt and end are no boundaries of the person's task.
+	return e, e.Kind != "" && !p.has("agent_id")
+}
+
+// personsWords takes from a prompt what the agent or an editor has added. It reports false when
+// no person wrote the prompt at all.
+func personsWords(prompt string) (words string, own bool) {
+	words, _, _ = strings.Cut(prompt, "--- Content from referenced files ---")
+	for {
+		words = strings.TrimSpace(words)
+		switch tag := leadingTag(words); tag {
+		case "task-notification", "teammate-message", "agent-message", "cross-session-message", "local-command-stdout",
+			"subagent_notification", "hook_prompt", "turn_aborted":
+			return "", false
+		case "system-reminder", "ide_opened_file", "ide_selection", "hook_context", "environment_context":
+			if _, words, _ = strings.Cut(words, "</"+tag+">"); strings.TrimSpace(words) == "" {
+				return "", false
+			}
+		default:
+			return words, words != "System: Please continue."
+		}
+	}
+}
+
+func leadingTag(text string) string {
+	if !strings.HasPrefix(text, "<") {
+		return ""
+	}
+	return text[1:max(1, strings.IndexAny(text, " >"))]
+}
+
+// response is what a finished tool returned, if that is an object.
+func (p *payload) response() fields { return p.lenient().object("tool_response") }
+
+// result says how a tool call went, or nil where the agent does not tell.
+func (p *payload) result(a action.Action) *approvals.Result {
+	said, response := p.lenient(), p.response()
+	switch {
+	case p.moment == toolFailed && a.Agent == Pi:
+		return &approvals.Result{Exit: numberAfter(lastLines(said.text("error"), 1), "Command exited with code ")}
+	case p.moment == toolFailed:
+		return &approvals.Result{Exit: numberAfter(firstLine(said.text("error")), "Exit code ")}
+	case response.has("error") || response.flag("isError") || response.flag("interrupted"):
+		return &approvals.Result{Exit: geminiExit(response)}
+	case a.Agent == Codex && a.Kind == action.Edit:
+		return &approvals.Result{OK: firstLine(said.text("tool_response")) == "Exit code: 0"}
+	case a.Kind != action.Shell:
+		return &approvals.Result{OK: true}
+	case a.Agent == Codex || a.Tool == "Monitor" || response.has("backgroundTaskId") || p.input.lenient().flag("is_background"):
+		return nil
+	case a.Agent == OpenCode && !said.has("exit_code"): // it was killed
+		return &approvals.Result{}
+	}
+	exit := cmp.Or(field[int](said, "exit_code", ""), geminiExit(response))
+	return &approvals.Result{OK: exit == 0, Exit: exit}
+}
+
+// geminiExit reads the status from the lines that Gemini CLI puts after a command's output.
+func geminiExit(response fields) int {
+	return numberAfter(lastLines(response.text("llmContent"), 4), "Exit Code: ")
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+func lastLines(text string, n int) string {
+	start := len(text)
+	for ; n > 0 && start > 0; n-- {
+		start = max(0, strings.LastIndexByte(text[:start], '\n'))
+	}
+	return text[start:]
+}
+
+// numberAfter returns the number on the last line that starts with the label, or zero.
+func numberAfter(text, label string) (n int) {
+	for line := range strings.Lines(text) {
+		if digits, ok := strings.CutPrefix(line, label); ok {
+			n, _ = strconv.Atoi(strings.TrimSpace(digits))
+		}
+	}
+	return n
+}

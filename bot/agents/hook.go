@@ -1,0 +1,139 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+)
+
+// DeniedStatus is the one exit status that makes every agent hold its tool call back.
+const DeniedStatus = 2
+
+// maxPayload leaves room for an action at its limit when JSON escapes every byte of it.
+const maxPayload = 8 * action.MaxSize
+
+// Gate is the hook's way to the daemon.
+type Gate interface {
+	// Ask waits for the decision. Every failure is a denial.
+	Ask(context.Context, approvals.Submission) approvals.Decision
+	Tell(context.Context, approvals.Event) error
+}
+
+// Hook is one run of an agent's hook.
+type Hook struct {
+	Agent string
+	// Home is the agent's home folder, and Workspace the project it was started in.
+	Home, Workspace string
+	In              io.Reader
+	Out, Err        io.Writer
+}
+
+// Main runs this process as the agent's hook, and returns its exit status.
+func Main(agent string, gate Gate) int {
+	ctx, stop := untilAgentLeaves()
+	defer stop()
+	h := Hook{Agent: agent, Home: os.Getenv("HOME"), Workspace: workspace(agent), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	return h.Run(ctx, gate)
+}
+
+// workspace is empty where the payload's folder is the workspace. Claude Code's follows each cd,
+// and Codex's the folder that the model picks.
+func workspace(agent string) string {
+	switch agent {
+	case Claude:
+		return os.Getenv("CLAUDE_PROJECT_DIR")
+	case Codex:
+		dir, _ := os.Getwd()
+		return dir
+	}
+	return ""
+}
+
+// Run reads one payload, passes it to the gate, writes the agent's answer and returns the exit
+// status. Whatever it cannot read is denied.
+func (h Hook) Run(ctx context.Context, gate Gate) (status int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = h.deny(failure(fmt.Errorf("its hook crashed: %v", cause)))
+		}
+	}()
+	if !slices.Contains(Names(), h.Agent) {
+		return h.deny(failure(UnknownAgent(h.Agent)))
+	}
+	p, err := h.read()
+	if err != nil {
+		return h.deny(failure(err))
+	}
+	switch p.moment {
+	case beforeTool:
+		return h.beforeTool(ctx, gate, p)
+	case ownPrompt:
+		return h.ownPrompt(ctx, gate, p)
+	}
+	if event, ok := p.event(); ok {
+		_ = gate.Tell(ctx, event) // the agent's work goes on without the daemon
+	}
+	return h.pass()
+}
+
+func (h Hook) read() (*payload, error) {
+	text, err := io.ReadAll(io.LimitReader(h.In, maxPayload+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the hook's input cannot be read: %w", err)
+	case len(text) > maxPayload:
+		return nil, action.ErrTooLarge
+	}
+	return parsePayload(h, text)
+}
+
+func (h Hook) beforeTool(ctx context.Context, gate Gate, p *payload) int {
+	a, err := p.action()
+	if err != nil {
+		return h.deny(failure(err))
+	}
+	if a.ForPerson() {
+		// It is asked once the agent shows its own dialog, so that the terminal can answer too.
+		a.Kind, a.Text, a.Questions = action.Internal, "", nil
+	}
+	switch d := gate.Ask(ctx, approvals.Submission{Action: a}); {
+	case !d.Outcome.Permits():
+		return h.deny(d)
+	case d.Vouched():
+		return h.vouch()
+	default:
+		return h.pass()
+	}
+}
+
+// ownPrompt answers the agent's own permission prompt. Where nobody could be asked, it leaves that
+// prompt to the terminal.
+func (h Hook) ownPrompt(ctx context.Context, gate Gate, p *payload) int {
+	a, err := p.action()
+	if err != nil {
+		return h.answerPrompt(p, a, failure(err))
+	}
+	// Codex does not say why it asks, and a yes runs these two outside its sandbox.
+	if h.Agent == Codex && (a.Kind == action.Shell || a.Kind == action.Edit) {
+		a.Escapes = true
+	}
+	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true})
+	if d.Outcome.Permits() && !d.Vouched() || d.Outcome == approvals.Undeliverable || d.Outcome == approvals.Withdrawn {
+		return h.pass()
+	}
+	return h.answerPrompt(p, a, d)
+}
+
+func failure(err error) approvals.Decision {
+	advice := "If the tool's input was right, ask the person to run `sayso doctor`."
+	if errors.Is(err, action.ErrTooLarge) {
+		advice = ""
+	}
+	return approvals.Deny(approvals.Blocked, "sayso could not judge it: "+err.Error()+".", advice)
+}
