@@ -102,29 +102,32 @@ func (q *inquiry) fingerprint() string {
 	return q.fingerprinted
 }
 
-// exactKey adds to the fingerprint all that the same text depends on: its scripts, its aims, and
-// what its paths resolve to. A glob's matches are left out, since they are meant to vary.
-func (q *inquiry) exactKey() string {
-	parts := []string{q.fingerprint()}
-	for _, s := range q.assessment.Scripts {
-		parts = append(parts, s.Name, s.Digest)
+// Basis lists all that the meaning of an action's text depends on: its scripts, its aims, and what
+// its paths resolve to. A glob's matches are left out, since they are meant to vary. A yes holds
+// only while the basis stays the same.
+func Basis(a action.Action, s risk.Assessment) []string {
+	parts := append(aimParts(s), ruleIDs(s.Findings)...)
+	for _, script := range s.Scripts {
+		parts = append(parts, script.Name, script.Digest)
 	}
-	parts = append(parts, q.aimParts()...)
-	parts = append(parts, ruleIDs(q.assessment.Findings)...)
-	if !strings.ContainsAny(q.Action.Command, "*?[") {
-		for _, f := range q.assessment.Findings {
+	if !strings.ContainsAny(a.Command, "*?[") {
+		for _, f := range s.Findings {
 			parts = append(parts, f.Target)
 		}
 	}
-	return q.gate.hash(parts...)
+	return parts
 }
 
-func (q *inquiry) aimParts() []string {
+func aimParts(s risk.Assessment) []string {
 	var parts []string
-	for _, aim := range q.assessment.Aims {
+	for _, aim := range s.Aims {
 		parts = append(parts, aim.Kind, aim.Name)
 	}
 	return parts
+}
+
+func (q *inquiry) exactKey() string {
+	return q.gate.hash(append(Basis(q.Action, q.assessment), q.fingerprint())...)
 }
 
 // grantable is false for what must be asked every time.
@@ -173,7 +176,7 @@ func (q *inquiry) trustKeys() ([]string, *Coverage) {
 			parts = append(parts, q.exactKey())
 		}
 		if b.Rule != RuleOrdinary && b.Rule != RulePrompt {
-			parts = append(parts, q.aimParts()...)
+			parts = append(parts, aimParts(q.assessment)...)
 		}
 		keys = append(keys, q.gate.hash(parts...))
 		bounds[i].Boundary = mask.Text(b.Boundary)

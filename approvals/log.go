@@ -104,7 +104,7 @@ func appendEntries(tx kv.Tx, list []Entry) error {
 	if len(list) == 0 {
 		return nil
 	}
-	last, _, err := counters.Get(tx, "log")
+	last, err := lastEntryID(tx)
 	if err != nil {
 		return err
 	}

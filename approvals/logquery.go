@@ -12,16 +12,18 @@ import (
 
 // LogQuery selects log entries. Its zero value selects all of them.
 type LogQuery struct {
-	Agent        string
-	Outcome      Outcome
-	Since, Until time.Time
+	Agent   string    `json:"agent,omitempty"`
+	Outcome Outcome   `json:"outcome,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
 	// Search is text that the entry must hold, in any case.
-	Search string
+	Search string `json:"search,omitempty"`
 	// After and Before bound the ids, exclusively; 0 is no bound.
-	After, Before uint64
+	After  uint64 `json:"after,omitempty"`
+	Before uint64 `json:"before,omitempty"`
 	// Oldest lists from the oldest entry onward, rather than from the newest back.
-	Oldest bool
-	Limit  int
+	Oldest bool `json:"oldest,omitempty"`
+	Limit  int  `json:"limit,omitempty"`
 }
 
 // Log lists entries.
@@ -56,6 +58,32 @@ func (g *Gate) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
 	})
 }
 
+// AwaitLog is Log, but blocks until there is an entry to list.
+func (g *Gate) AwaitLog(ctx context.Context, q LogQuery) ([]Entry, error) {
+	grown, unwatch := g.store.Watch(TopicLog)
+	defer unwatch()
+	for {
+		last, err := kv.Read(ctx, g.store, lastEntryID)
+		if err != nil {
+			return nil, err
+		}
+		if list, err := g.Log(ctx, q); err != nil || len(list) > 0 {
+			return list, err
+		}
+		q.After = max(q.After, last)
+		select {
+		case <-grown:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func lastEntryID(tx kv.Tx) (uint64, error) {
+	last, _, err := counters.Get(tx, "log")
+	return last, err
+}
+
 func (q LogQuery) indexPrefix() string {
 	switch {
 	case q.Outcome != "" && q.Outcome != Allowed:
@@ -80,7 +108,7 @@ func (q LogQuery) matches(e Entry) bool {
 
 // ids narrows the query to the ids in [from, to). Times rise with ids to within a minute.
 func (q LogQuery) ids(tx kv.Tx) (from, to uint64, err error) {
-	last, _, err := counters.Get(tx, "log")
+	last, err := lastEntryID(tx)
 	from, to = q.After+1, last+1
 	if q.Before > 0 {
 		to = min(to, q.Before)

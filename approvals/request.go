@@ -211,8 +211,8 @@ func (g *Gate) Subject(ctx context.Context, id string) (Subject, error) {
 
 // Page selects part of a list: up to Limit items (0 for all) that come after the id After.
 type Page struct {
-	After string
-	Limit int
+	After string `json:"after,omitempty"`
+	Limit int    `json:"limit,omitempty"`
 }
 
 // Pending lists the requests that wait for an answer, oldest first.

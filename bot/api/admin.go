@@ -1,0 +1,75 @@
+package api
+
+import (
+	"time"
+
+	"sayso/approvals"
+)
+
+// The calls that need the right to administer. Those that give a Decision may answer "waiting":
+// the change then needs an approver's yes, for which AwaitChange waits.
+const (
+	GetStatus      Call[None, Status]                        = "/v1/admin/status"
+	Pending        Call[approvals.Page, []approvals.Request] = "/v1/admin/pending"
+	Grants         Call[approvals.Page, []approvals.Grant]   = "/v1/admin/grants"
+	WithdrawGrant  Call[Ref, None]                           = "/v1/admin/grants/withdraw"
+	Log            Call[LogQuery, []approvals.Entry]         = "/v1/admin/log"
+	GetControls    Call[None, approvals.Controls]            = "/v1/admin/controls"
+	SetMode        Call[ModeChange, approvals.Decision]      = "/v1/admin/mode"
+	Stop           Call[approvals.Scope, Count]              = "/v1/admin/stop"
+	Resume         Call[approvals.Scope, approvals.Decision] = "/v1/admin/resume"
+	Safe           Call[None, Count]                         = "/v1/admin/safe"
+	AwaitChange    Call[Ref, approvals.Decision]             = "/v1/admin/changes/wait"
+	WithdrawChange Call[Ref, approvals.Decision]             = "/v1/admin/changes/withdraw"
+)
+
+// MaxPage is the most items that one call lists.
+const MaxPage = 1000
+
+// Ref names one thing.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+// Count is how many things a call ended or dropped.
+type Count struct {
+	Count int `json:"count"`
+}
+
+// LogQuery selects log entries.
+type LogQuery struct {
+	approvals.LogQuery
+	// Follow holds the call until there is an entry to give.
+	Follow bool `json:"follow,omitempty"`
+}
+
+// ModeChange sets the mode of one agent, or of all.
+type ModeChange struct {
+	Agent string         `json:"agent,omitempty"`
+	Mode  approvals.Mode `json:"mode"`
+}
+
+// Status is the state of the daemon.
+type Status struct {
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	// UID is the OS user that the daemon runs as.
+	UID      int                `json:"uid"`
+	Storage  string             `json:"storage"`
+	Channels []Channel          `json:"channels"`
+	Waiting  int                `json:"waiting"`
+	Controls approvals.Controls `json:"controls"`
+	// Warnings are troubles of the daemon itself, each with its fix.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Channel is the state of one place where cards are shown.
+type Channel struct {
+	Name      string `json:"name"`
+	Connected bool   `json:"connected"`
+	// Connecting is set during the first attempt, which `sayso status` waits out.
+	Connecting bool `json:"connecting,omitempty"`
+	// Detail says who it is connected as, or why it is not and the fix.
+	Detail   string   `json:"detail,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}

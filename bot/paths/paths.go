@@ -1,0 +1,79 @@
+// Package paths says where sayso keeps its files.
+package paths
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+)
+
+// Paths are the folders of one installation. With SAYSO_HOME they are all that folder.
+type Paths struct {
+	Config, State, Data string
+}
+
+// Find follows SAYSO_HOME, or else the XDG variables and their defaults.
+func Find() (Paths, error) {
+	if dir := os.Getenv("SAYSO_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return In(dir), err
+	}
+	home := os.Getenv("HOME")
+	xdg := func(variable, fallback string) string {
+		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "sayso")
+		}
+		return filepath.Join(home, fallback, "sayso")
+	}
+	p := Paths{xdg("XDG_CONFIG_HOME", ".config"), xdg("XDG_STATE_HOME", ".local/state"), xdg("XDG_DATA_HOME", ".local/share")}
+	if !filepath.IsAbs(p.Config) || !filepath.IsAbs(p.State) || !filepath.IsAbs(p.Data) {
+		return Paths{}, errors.New("cannot tell where sayso's files are; set HOME or SAYSO_HOME")
+	}
+	return p, nil
+}
+
+// In puts everything in one folder.
+func In(dir string) Paths { return Paths{dir, dir, dir} }
+
+// ConfigFile is the owner's settings.
+func (p Paths) ConfigFile() string { return filepath.Join(p.Config, "config.toml") }
+
+// Login holds the address and token of a remote daemon, after `sayso login`.
+func (p Paths) Login() string { return filepath.Join(p.Config, "login.json") }
+
+// Database is the bbolt file.
+func (p Paths) Database() string { return filepath.Join(p.State, "sayso.db") }
+
+// Lock is held by the one daemon that owns the sockets.
+func (p Paths) Lock() string { return filepath.Join(p.State, "daemon.lock") }
+
+// AgentSocket takes calls that ask.
+func (p Paths) AgentSocket() string { return filepath.Join(p.State, "agent.sock") }
+
+// AdminSocket takes calls that administer.
+func (p Paths) AdminSocket() string { return filepath.Join(p.State, "admin.sock") }
+
+// Standing is what clients last heard of the rules, mode and stops.
+func (p Paths) Standing() string { return filepath.Join(p.State, "standing") }
+
+// Backlog holds what clients decided while the daemon was out of reach.
+func (p Paths) Backlog() string { return filepath.Join(p.State, "backlog.jsonl") }
+
+// Checkpoints is the folder of the checkpoint stores.
+func (p Paths) Checkpoints() string { return filepath.Join(p.Data, "checkpoints") }
+
+// Protected lists what no agent may touch: the folders, and the token files that the environment names.
+func (p Paths) Protected() []string {
+	list := []string{p.Config}
+	if p.State != p.Config {
+		list = append(list, p.State, p.Data)
+	}
+	for _, name := range [...]string{"TELEGRAM_BOT_TOKEN_FILE", "SLACK_BOT_TOKEN_FILE", "SLACK_APP_TOKEN_FILE", "SAYSO_SMART_API_KEY_FILE"} {
+		if file := os.Getenv(name); file != "" {
+			abs, _ := filepath.Abs(file)
+			list = append(list, cmp.Or(abs, file))
+		}
+	}
+	return list
+}

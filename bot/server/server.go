@@ -1,0 +1,103 @@
+// Package server serves the API over HTTP. Asking and administering have separate handlers, so a
+// right is the socket or token that a handler is put behind.
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/bot/api"
+)
+
+// NewMux returns a mux that answers unknown calls in JSON too.
+func NewMux() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		message := fmt.Sprintf("there is no call %.10s %.80q here; every call is a POST, and docs/api.md lists them", r.Method, r.URL.Path)
+		Fail(w, &api.Error{Status: http.StatusNotFound, Message: message})
+	})
+	return mux
+}
+
+// Handle serves one call. An *api.Error from fn keeps its status.
+func Handle[In, Out any](mux *http.ServeMux, call api.Call[In, Out], fn func(context.Context, In) (Out, error)) {
+	mux.HandleFunc("POST "+string(call), func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		if err := decode(w, r, &in); err != nil {
+			Fail(w, err)
+			return
+		}
+		out, err := fn(r.Context(), in)
+		if err != nil {
+			Fail(w, err)
+			return
+		}
+		reply(w, http.StatusOK, out)
+	})
+}
+
+// decode is strict, since a misspelt field could drop what makes an action risky. An empty body is {}.
+func decode(w http.ResponseWriter, r *http.Request, in any) error {
+	if r.ContentLength > api.MaxBody {
+		return action.ErrTooLarge
+	}
+	// Reading to the end is what lets the server notice a waiter that hangs up.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<16)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, api.MaxBody)); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return action.ErrTooLarge
+		}
+		return fmt.Errorf("%w: %w", approvals.ErrInvalid, err)
+	}
+	decoder := json.NewDecoder(body)
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(in)
+	if err == nil && decoder.More() {
+		err = errors.New("more follows the first object")
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%w: the body is not this call's JSON (%.200s); see docs/api.md", approvals.ErrInvalid, err)
+	}
+	return nil
+}
+
+// Fail answers with an error, under the status that fits it.
+func Fail(w http.ResponseWriter, err error) {
+	reply(w, statusOf(err), api.Error{Message: err.Error()})
+}
+
+func statusOf(err error) int {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return known.Status
+	}
+	switch {
+	case errors.Is(err, action.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, approvals.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, approvals.ErrNotApprover):
+		return http.StatusForbidden
+	case errors.Is(err, approvals.ErrUnknownRequest), errors.Is(err, approvals.ErrUnknownGrant), errors.Is(err, approvals.ErrUnknownApprover):
+		return http.StatusNotFound
+	case errors.Is(err, approvals.ErrKeyReused), errors.Is(err, approvals.ErrNotStopped):
+		return http.StatusConflict
+	case errors.Is(err, approvals.ErrTooMany):
+		return http.StatusTooManyRequests
+	}
+	return http.StatusServiceUnavailable
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // the client has hung up
+}
