@@ -15,6 +15,8 @@ type Run struct {
 	ID, Job string
 	// Allow is the job's own list.
 	Allow risk.Rules
+	// Exact holds the keys of the earlier blocks that an approver has allowed for this job.
+	Exact []string
 	// OnBlock is called once a block is in the log, with how many there have now been.
 	OnBlock func(count int)
 	// OnEvent hears the reports of the run's agent.
@@ -35,6 +37,9 @@ type Block struct {
 	Findings []risk.Finding
 	// Liftable is set when an entry in the job's allow list could let it through.
 	Liftable bool
+	// Exact is set where a card would offer Always: the key that allows just this command, and what that covers.
+	Exact  string
+	Covers *Coverage
 }
 
 // Blocks lists what the run has been denied so far.
@@ -52,6 +57,8 @@ func (r *Run) rule(q *inquiry) ruling {
 		cause = "nobody is there to answer a question."
 	case q.route.Quorum > 0 || q.Action.Escapes:
 		cause = "it always needs a person's approval."
+	case len(r.Exact) > 0 && slices.Contains(r.Exact, q.exactCommand().key):
+		return ruling{Decision: Decision{Outcome: Allowed, Via: ViaRun}}
 	case len(left) > 0:
 		cause = "it is risky. " + explain(left, risk.Ask)
 	case r.deletesWhatWasBlocked(q.assessment):
@@ -62,6 +69,20 @@ func (r *Run) rule(q *inquiry) ruling {
 	d := Deny(Blocked, cause, anotherWay)
 	d.Via = ViaRun
 	return ruling{Decision: d}
+}
+
+type exactCommand struct {
+	key    string
+	covers *Coverage
+}
+
+// exactCommand is what Always would save for a shell action, and zero for any other.
+func (q *inquiry) exactCommand() exactCommand {
+	keys, covers := q.alwaysKeys()
+	if q.Action.Kind != action.Shell || len(keys) == 0 {
+		return exactCommand{}
+	}
+	return exactCommand{keys[0], covers}
 }
 
 func (r *Run) deletesWhatWasBlocked(s risk.Assessment) bool {
@@ -75,6 +96,9 @@ func (r *Run) blocked(q *inquiry) {
 	b := Block{
 		Action: q.Action, Assessment: q.assessment, Findings: maskFindings(left.Findings),
 		Liftable: left.Verdict() == risk.Ask && q.grantable(),
+	}
+	if exact := q.exactCommand(); b.Liftable {
+		b.Exact, b.Covers = exact.key, exact.covers
 	}
 	b.Text, _ = clip(mask.Text(q.Action.Headline()), maxEntryText)
 	r.mu.Lock()

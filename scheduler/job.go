@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"sayso/approvals"
 	"sayso/approvals/risk"
 	"sayso/scheduler/sandbox"
 )
@@ -46,25 +47,23 @@ type Job struct {
 	Dir string `toml:"dir,omitempty" json:"dir,omitempty"`
 
 	Command string `toml:"command,omitempty" json:"command,omitempty"`
-	// Stdin is the command's standard input.
-	Stdin  string `toml:"stdin,omitempty" json:"stdin,omitempty"`
-	Agent  string `toml:"agent,omitempty" json:"agent,omitempty"`
-	Prompt string `toml:"prompt,omitempty" json:"prompt,omitempty"`
-	Model  string `toml:"model,omitempty" json:"model,omitempty"`
+	Agent   string `toml:"agent,omitempty" json:"agent,omitempty"`
+	Prompt  string `toml:"prompt,omitempty" json:"prompt,omitempty"`
+	Model   string `toml:"model,omitempty" json:"model,omitempty"`
 	// Verify is a command that exits 0 if the run did its work.
 	Verify string `toml:"verify,omitempty" json:"verify,omitempty"`
 	// Allow lists the risky actions that this job may take. Entries need no verdict.
 	Allow risk.Rules `toml:"allow,omitempty" json:"allow,omitempty"`
 
-	Timeout Duration `toml:"timeout,omitempty" json:"timeout,omitzero"`
+	Timeout approvals.Duration `toml:"timeout,omitempty" json:"timeout,omitempty"`
 	// CatchUp is how late a slot may still start. Zero means never late, and nil DefaultCatchUp.
-	CatchUp *Duration `toml:"catch_up,omitempty" json:"catch_up,omitempty"`
+	CatchUp *approvals.Duration `toml:"catch_up,omitempty" json:"catch_up,omitempty"`
 
 	Notify Notify `toml:"notify,omitempty" json:"notify,omitempty"`
-	// Chat is where reports go, as "telegram:ID" or "slack:ID". Empty means where cards go.
-	Chat         string `toml:"chat,omitempty" json:"chat,omitempty"`
-	Thread       string `toml:"thread,omitempty" json:"thread,omitempty"`
-	HeartbeatURL string `toml:"heartbeat_url,omitempty" json:"heartbeat_url,omitempty"`
+	// Chat is where reports go, and Thread its Telegram topic or Slack thread. Empty means where cards go.
+	Chat         approvals.ChatID `toml:"chat,omitempty" json:"chat,omitempty"`
+	Thread       string           `toml:"thread,omitempty" json:"thread,omitempty"`
+	HeartbeatURL string           `toml:"heartbeat_url,omitempty" json:"heartbeat_url,omitempty"`
 
 	Sandbox sandbox.Mode      `toml:"sandbox,omitempty" json:"sandbox,omitempty"`
 	Read    []string          `toml:"read,omitempty" json:"read,omitempty"`
@@ -96,14 +95,14 @@ func (j Job) Mode() sandbox.Mode {
 }
 
 // TimeLimit is how long one run may take.
-func (j Job) TimeLimit() time.Duration { return cmp.Or(j.Timeout.Duration, DefaultTimeout) }
+func (j Job) TimeLimit() time.Duration { return cmp.Or(time.Duration(j.Timeout), DefaultTimeout) }
 
 // CatchUpWindow is how late a slot may still start.
 func (j Job) CatchUpWindow() time.Duration {
 	if j.CatchUp == nil {
 		return DefaultCatchUp
 	}
-	return j.CatchUp.Duration
+	return time.Duration(*j.CatchUp)
 }
 
 // Rules returns the allow list with its verdicts filled in.
@@ -129,7 +128,6 @@ func (j Job) Validate() error {
 var (
 	namePattern     = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
 	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	chatPattern     = regexp.MustCompile(`^(telegram:-?\d+|slack:[A-Z0-9]+)$`)
 	threadPattern   = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
 
@@ -147,8 +145,6 @@ func (j Job) validateWork() error {
 		return fieldErrorf("agent", "%q is not one of %s", j.Agent, strings.Join(Agents, ", "))
 	case !command && strings.TrimSpace(j.Prompt) == "":
 		return fieldErrorf("prompt", "is missing; say what the agent should do")
-	case !command && j.Stdin != "":
-		return fieldErrorf("stdin", "is only for a command; put the text in the prompt")
 	case command && j.Model != "":
 		return fieldErrorf("model", "is only for an agent; remove it")
 	case !command && j.Dir == "":
@@ -156,7 +152,7 @@ func (j Job) validateWork() error {
 	case j.Dir != "" && !filepath.IsAbs(j.Dir) && j.Dir != "~" && !strings.HasPrefix(j.Dir, "~/"):
 		return fieldErrorf("dir", "%q is not a full path; start it with / or ~/", j.Dir)
 	}
-	for _, text := range [][2]string{{"command", j.Command}, {"stdin", j.Stdin}, {"prompt", j.Prompt}, {"verify", j.Verify}} {
+	for _, text := range [][2]string{{"command", j.Command}, {"prompt", j.Prompt}, {"verify", j.Verify}} {
 		if len(text[1]) > maxArgument {
 			return fieldErrorf(text[0], "is over the limit of 120 KiB; move the text into a file")
 		}
@@ -180,8 +176,8 @@ func (j Job) validateReports() error {
 	switch {
 	case j.Notify != "" && j.Notify != NotifyAlways && j.Notify != NotifyTrouble:
 		return fieldErrorf("notify", `%q is not "always" or "trouble"`, j.Notify)
-	case j.Chat != "" && !chatPattern.MatchString(j.Chat):
-		return fieldErrorf("chat", `%q is not a chat; write it as in "telegram:-1001234" or "slack:C0123"`, j.Chat)
+	case j.Chat != "" && j.Chat.Service() == "":
+		return fieldErrorf("chat", `%q is not a chat; use a Telegram number such as -1001234 or a Slack id such as "C0123"`, j.Chat)
 	case j.Thread != "" && j.Chat == "":
 		return fieldErrorf("thread", `needs the "chat" that it is in`)
 	case j.Thread != "" && !threadPattern.MatchString(j.Thread):

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"sayso/approvals"
 )
 
 var shorthands = map[string]string{
@@ -62,7 +64,9 @@ func parseSpec(text string) (*cron.SpecSchedule, time.Duration, error) {
 }
 
 func parseInterval(text string) (time.Duration, error) {
-	every, err := parseDuration(text)
+	var parsed approvals.Duration
+	err := parsed.UnmarshalText([]byte(text))
+	every := time.Duration(parsed)
 	switch {
 	case err != nil:
 		return 0, err

@@ -1,0 +1,195 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/kv"
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+)
+
+// Why a block cannot be allowed.
+var (
+	ErrNotOffered = errors.New("that block cannot be allowed in this way; add an entry to the job's allow list")
+	ErrJobChanged = errors.New("the job's command, prompt or folder has changed since that run")
+)
+
+// Allowance is something that an approver let a job do after it was blocked: one exact command,
+// on the terms of Always, or some rules under their folders.
+type Allowance struct {
+	Key    string              `json:"key,omitempty"`
+	Covers *approvals.Coverage `json:"covers,omitempty"`
+	Rules  risk.Rules          `json:"rules,omitempty"`
+	By     string              `json:"by,omitempty"`
+}
+
+func (a Allowance) String() string {
+	if a.Covers != nil {
+		return a.Covers.String()
+	}
+	parts := make([]string, len(a.Rules))
+	for i, r := range a.Rules {
+		parts[i] = r.Rule + " under " + r.Under
+	}
+	return strings.Join(parts, ", ")
+}
+
+// credential is what makes a run's actions unattended.
+func (e Entry) credential(runID string) approvals.Caller {
+	run := &approvals.Run{ID: runID, Job: e.Name, Allow: e.Rules()}
+	for _, granted := range e.Granted {
+		run.Allow = append(run.Allow, granted.Rules...)
+		if granted.Key != "" {
+			run.Exact = append(run.Exact, granted.Key)
+		}
+	}
+	caller := approvals.Caller{Run: run}
+	if e.Mode().Confined() {
+		caller.Sandbox = string(e.Mode())
+	}
+	return caller
+}
+
+const maxFindings = 3
+
+func summariseBlocks(blocks []approvals.Block) []Block {
+	var list []Block
+	for _, b := range blocks {
+		if len(list) == 2*MaxBlocks || slices.ContainsFunc(list, func(seen Block) bool { return seen.Text == b.Text }) {
+			continue
+		}
+		block := Block{Text: b.Text}
+		for _, f := range b.Findings[:min(len(b.Findings), maxFindings)] {
+			block.Findings = append(block.Findings, risk.Finding{Rule: f.Rule, Verdict: f.Verdict, Target: f.Target})
+		}
+		if b.Exact != "" {
+			block.Exact = &Allowance{Key: b.Exact, Covers: b.Covers}
+		}
+		if rules := folderRules(b.Action, b.Assessment); b.Liftable && rules != nil {
+			block.Folder = &Allowance{Rules: rules}
+		}
+		list = append(list, block)
+	}
+	return list
+}
+
+// folderRules returns the rules that allow the same deletes next to the same targets, as dated
+// names need. It returns none for other findings, and for a folder as wide as home or /srv.
+func folderRules(a action.Action, s risk.Assessment) risk.Rules {
+	var rules risk.Rules
+	for _, f := range s.Findings {
+		folder := path.Dir(f.Target)
+		wide := strings.Count(folder, "/") < 2 || strings.HasPrefix(a.Home+"/", folder+"/")
+		if !strings.HasPrefix(f.Rule, "delete.") || !path.IsAbs(folder) || wide || mask.Text(folder) != folder {
+			return nil
+		}
+		if r := (risk.Rule{Rule: f.Rule, Under: folder, Verdict: risk.Allow}); !slices.Contains(rules, r) {
+			rules = append(rules, r)
+		}
+	}
+	if len(rules) > maxFindings || len(rules.Apply(a, s).Findings) > 0 {
+		return nil
+	}
+	return rules
+}
+
+// Narrowest returns the least that a job's allow list needs for the action to run, or nothing if no entry would do.
+func Narrowest(a action.Action, s risk.Assessment) risk.Rules {
+	var commands risk.Rules
+	if r, ok := risk.ExactRule(a.Command); ok {
+		commands = risk.Rules{r}
+	}
+	for _, f := range commands.Apply(a, s).Findings {
+		if len(f.Calls) == 0 {
+			continue
+		}
+		if r, ok := risk.ExactRule(risk.Quote(f.Calls[len(f.Calls)-1])); ok && !slices.Contains(commands, r) {
+			commands = append(commands, r)
+		}
+	}
+	var byRule risk.Rules
+	for _, f := range s.Findings {
+		if r := (risk.Rule{Rule: f.Rule, Verdict: risk.Allow}); !slices.Contains(byRule, r) {
+			byRule = append(byRule, r)
+		}
+	}
+	for _, rules := range []risk.Rules{commands, folderRules(a, s), byRule} {
+		if len(rules.Apply(a, s).Findings) == 0 {
+			return rules
+		}
+	}
+	return nil
+}
+
+// Offer names one way to allow one block of a run.
+type Offer struct {
+	Run    string `json:"run"`
+	Block  int    `json:"block"`
+	Folder bool   `json:"folder,omitempty"`
+}
+
+func (o Offer) load(tx kv.Tx) (Entry, Allowance, error) {
+	e, r, err := loadActive(tx, o.Run)
+	switch {
+	case err != nil:
+		return e, Allowance{}, err
+	case r.Work != e.work():
+		return e, Allowance{}, ErrJobChanged
+	case o.Block < 0 || o.Block >= len(r.Blocks):
+		return e, Allowance{}, ErrNotOffered
+	}
+	offered := r.Blocks[o.Block].Exact
+	if o.Folder {
+		offered = r.Blocks[o.Block].Folder
+	}
+	if offered == nil {
+		return e, Allowance{}, ErrNotOffered
+	}
+	return e, *offered, nil
+}
+
+// Offered returns the job's name and what taking the offer would save.
+func (s *Scheduler) Offered(ctx context.Context, o Offer) (job string, a Allowance, err error) {
+	err = s.store.View(ctx, func(tx kv.Tx) error {
+		e, offered, err := o.load(tx)
+		job, a = e.Name, offered
+		return err
+	})
+	return job, a, err
+}
+
+// Allow takes an offer for the job's later runs. If by is nobody, the approvers are asked first.
+func (s *Scheduler) Allow(ctx context.Context, o Offer, by approvals.Person) (approvals.Decision, error) {
+	job, offered, err := s.Offered(ctx, o)
+	if err != nil {
+		return approvals.Decision{}, err
+	}
+	text := fmt.Sprintf("Let the scheduled job %s do this without asking: %s", job, offered)
+	return widen(ctx, s, approvals.Change{Kind: changeAllow, Text: text}, o, s.allow, by)
+}
+
+func (s *Scheduler) allow(tx kv.Tx, o Offer, by approvals.Person) error {
+	e, offered, err := o.load(tx)
+	same := func(a Allowance) bool { return a.Key == offered.Key && slices.Equal(a.Rules, offered.Rules) }
+	if err != nil || slices.ContainsFunc(e.Granted, same) {
+		return err
+	}
+	offered.By = by.String()
+	e.Granted = append(e.Granted, offered)
+	return errors.Join(e.save(tx), s.log(tx, e.Name, "allowed "+offered.String()+" for the job "+e.Name, by))
+}
+
+// Withdraw takes back all that approvers have added to the job's allow list.
+func (s *Scheduler) Withdraw(ctx context.Context, name string, by approvals.Person) error {
+	return s.edit(ctx, name, func(tx kv.Tx, e *Entry) error {
+		e.Granted = nil
+		return s.log(tx, name, "withdrew what was allowed for the job "+name, by)
+	})
+}

@@ -1,0 +1,135 @@
+package scheduler
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Crontab is what could be made of a user's crontab.
+type Crontab struct {
+	Jobs []Job
+	// Lines gives the line of each job, counted from 1.
+	Lines   []int
+	Skipped []SkippedLine
+}
+
+// SkippedLine is a line that could not be taken.
+type SkippedLine struct {
+	Line int
+	Err  error
+}
+
+var (
+	assignmentLine = regexp.MustCompile(`^([A-Za-z_]\w*)\s*=\s*(.*)$`)
+	entryLine      = regexp.MustCompile(`^(@every\s+\S+|@\S+|(?:\S+\s+){4}\S+)\s+(\S.*)$`)
+	nameBreaks     = regexp.MustCompile(`[^\pL\pN]+`)
+)
+
+// ReadCrontab makes a job of each entry, named after its program. Like cron, the jobs are silent
+// unless there is trouble. taken reports the names that are in use.
+func ReadCrontab(text string, taken func(name string) bool) Crontab {
+	var tab Crontab
+	env, used := map[string]string{}, map[string]int{}
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		if parts := assignmentLine.FindStringSubmatch(line); parts != nil && isText(line) {
+			env[parts[1]] = unquote(parts[2])
+			continue
+		}
+		job, err := crontabJob(line, env)
+		if err != nil {
+			tab.Skipped = append(tab.Skipped, SkippedLine{i + 1, err})
+			continue
+		}
+		job.Name = freeName(job.Name, used, taken)
+		tab.Jobs, tab.Lines = append(tab.Jobs, job), append(tab.Lines, i+1)
+	}
+	return tab
+}
+
+func isText(line string) bool { return utf8.ValidString(line) && !strings.ContainsAny(line, "\x00\r") }
+
+func unquote(value string) string {
+	if n := len(value); n >= 2 && value[0] == value[n-1] && (value[0] == '"' || value[0] == '\'') {
+		return value[1 : n-1]
+	}
+	return value
+}
+
+func crontabJob(line string, env map[string]string) (Job, error) {
+	parts := entryLine.FindStringSubmatch(line)
+	switch {
+	case !isText(line):
+		return Job{}, errors.New("it is not plain text; save the file as UTF-8 with Unix or Windows line ends")
+	case parts == nil:
+		return Job{}, errors.New("it is neither NAME=value nor five time fields and a command")
+	case strings.HasPrefix(parts[2], "root ") || strings.HasPrefix(parts[2], "root\t"):
+		return Job{}, errors.New("it names a user, as /etc/crontab does; jobs run as sayso's own user, so take the name out")
+	}
+	job := Job{
+		Schedule: strings.Join(strings.Fields(parts[1]), " "), Zone: env["CRON_TZ"], Dir: env["HOME"],
+		Command: crontabCommand(parts[2]), Notify: NotifyTrouble, Env: maps.Clone(env),
+	}
+	for _, cronsOwn := range []string{"CRON_TZ", "MAILTO", "MAILFROM"} {
+		delete(job.Env, cronsOwn)
+	}
+	job.Name = programName(job.Command)
+	return job, job.Validate()
+}
+
+// crontabCommand applies cron's rule for "%": the first starts the command's input, each further
+// one is a line break, and "\%" is the sign itself. The input becomes a here-document, so that it is judged too.
+func crontabCommand(text string) string {
+	text = strings.NewReplacer(`\\`, `\\`, `\%`, "%", "%", "\n").Replace(text)
+	command, input, found := strings.Cut(text, "\n")
+	if command = strings.TrimSpace(command); !found || command == "" {
+		return command
+	}
+	if strings.ContainsAny(command, ";&|#") {
+		command = "{ " + command + "\n}"
+	}
+	end := "END"
+	for strings.Contains(input, end) {
+		end += "_OF_INPUT"
+	}
+	return fmt.Sprintf("%s <<'%s'\n%s\n%s", command, end, strings.TrimSuffix(input, "\n"), end)
+}
+
+// programName is the first word that says something about the command.
+func programName(command string) string {
+	words := strings.Fields(command)
+	for i, word := range words {
+		if word == "cd" || i > 0 && words[i-1] == "cd" || strings.Contains(word, "=") || word[0] == '-' {
+			continue
+		}
+		base := path.Base(word)
+		name := strings.Trim(nameBreaks.ReplaceAllString(strings.TrimSuffix(base, path.Ext(base)), "-"), "-")
+		if name != "" {
+			return fmt.Sprintf("%.40s", name)
+		}
+	}
+	return "job"
+}
+
+// freeName numbers a name until it is free. used counts the tries so far for each name.
+func freeName(base string, used map[string]int, taken func(string) bool) string {
+	for n := cmp.Or(used[base], 1); ; n++ {
+		name := base
+		if n > 1 {
+			name = fmt.Sprintf("%s-%d", base, n)
+		}
+		if used[name] == 0 && !taken(name) {
+			used[name], used[base] = 2, n+1
+			return name
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package scheduler
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"sayso/approvals"
+	"sayso/approvals/kv"
+	"sayso/approvals/mask"
+)
+
+// Errors that are the caller's to fix.
+var (
+	ErrUnknownJob = errors.New("no such job; `sayso jobs list` shows them")
+	ErrUnknownRun = errors.New("no such run; only a job's last 100 are kept")
+)
+
+// Entry is a job with its state.
+type Entry struct {
+	// ID is short enough for a button, which a name may not be.
+	ID string `json:"id"`
+	Job
+	// Configured is set for a job of the config file, as opposed to one that was added by command.
+	Configured bool `json:"configured,omitempty"`
+	Paused     bool `json:"paused,omitempty"`
+	// Next is the first slot that has not been claimed. It is zero while the job is paused.
+	Next time.Time `json:"next,omitzero"`
+	// Granted is what approvers have added to the allow list.
+	Granted []Allowance `json:"granted,omitempty"`
+	// Active is the run that is queued or running.
+	Active string `json:"active,omitempty"`
+	// Runs counts the job's runs and misses, and Last is the latest that has ended.
+	Runs  uint64   `json:"runs"`
+	Last  *LastRun `json:"last,omitempty"`
+	Books books    `json:"books,omitzero"`
+}
+
+// LastRun is what a list of jobs says about a run.
+type LastRun struct {
+	ID      string    `json:"id"`
+	Outcome Outcome   `json:"outcome"`
+	Ended   time.Time `json:"ended"`
+}
+
+// books keep a job's reports from repeating.
+type books struct {
+	// Trouble names the way in which the job is failing, and Repeats counts the runs since it was reported.
+	Trouble     string    `json:"trouble,omitempty"`
+	Reported    time.Time `json:"reported,omitzero"`
+	ReportedRun string    `json:"reported_run,omitempty"`
+	Repeats     int       `json:"repeats,omitempty"`
+	// Crowded is when a slot that gave way to other runs was last reported.
+	Crowded time.Time `json:"crowded,omitzero"`
+}
+
+// Topics to pass to kv.Store.Watch.
+const (
+	// TopicJobs signals any change of a job or of its runs.
+	TopicJobs = "jobs"
+)
+
+const (
+	entries kv.Table[Entry] = "jobs"
+	// names maps an entry's id to its name.
+	names kv.Table[string] = "job-names"
+	// due has a row moment/name for each job's next slot.
+	due kv.Table[string] = "job-due"
+)
+
+func (e *Entry) dueKey() string { return kv.Key(kv.Moment(e.Next), e.Name) }
+
+// plan moves the job's next slot; a zero time takes it off the clock.
+func (e *Entry) plan(tx kv.Tx, next time.Time) error {
+	if err := due.Delete(tx, e.dueKey()); err != nil {
+		return err
+	}
+	if e.Next = next; next.IsZero() {
+		return nil
+	}
+	return due.Put(tx, e.dueKey(), e.Name)
+}
+
+// restart plans the first slot after now.
+func (e *Entry) restart(tx kv.Tx) error {
+	schedule, err := ParseSchedule(e.Schedule, e.Zone)
+	if err != nil {
+		return err
+	}
+	return e.plan(tx, schedule.Next(tx.Now()))
+}
+
+func (e *Entry) save(tx kv.Tx) error {
+	tx.Notify(TopicJobs)
+	return entries.Put(tx, e.Name, *e)
+}
+
+func loadEntry(tx kv.Tx, name string) (Entry, error) {
+	if namePattern.MatchString(name) {
+		if e, found, err := entries.Get(tx, name); found || err != nil {
+			return e, err
+		}
+	}
+	return Entry{}, fmt.Errorf("%.80q: %w", name, ErrUnknownJob)
+}
+
+// work changes whenever what the job does, or where, is changed.
+func (j Job) work() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{j.Command, j.Agent, j.Prompt, j.Dir}))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// Masked returns the job without its secrets.
+func (j Job) Masked() Job {
+	j.Command, j.Prompt, j.Verify = mask.Text(j.Command), mask.Text(j.Prompt), mask.Text(j.Verify)
+	if j.HeartbeatURL != "" {
+		j.HeartbeatURL = hostOf(j.HeartbeatURL) + "/" + mask.Marker
+	}
+	j.Allow = append(j.Allow[:0:0], j.Allow...)
+	for i := range j.Allow {
+		j.Allow[i].Command = mask.Text(j.Allow[i].Command)
+	}
+	env := make(map[string]string, len(j.Env))
+	for name, value := range j.Env {
+		env[name] = maskVariable(name, value)
+	}
+	j.Env = env
+	return j
+}
+
+func maskVariable(name, value string) string {
+	masked := mask.Text(name + "=" + value)
+	if len(masked) > len(name) && masked[:len(name)+1] == name+"=" {
+		return masked[len(name)+1:]
+	}
+	return mask.Marker
+}
+
+func (e Entry) shown() Entry {
+	e.Job, e.Books = e.Masked(), books{}
+	return e
+}
+
+// Jobs lists the jobs by name, with their secrets masked. page.After is a name.
+func (s *Scheduler) Jobs(ctx context.Context, page approvals.Page) ([]Entry, error) {
+	r := kv.Range{Limit: page.Limit}
+	if page.After != "" {
+		r.From = page.After + "\x01"
+	}
+	return kv.Read(ctx, s.store, func(tx kv.Tx) (list []Entry, err error) {
+		err = entries.Scan(tx, r, func(_ string, e Entry) (bool, error) {
+			list = append(list, e.shown())
+			return true, nil
+		})
+		return list, err
+	})
+}
+
+// Job returns one job, with its secrets masked.
+func (s *Scheduler) Job(ctx context.Context, name string) (Entry, error) {
+	e, err := kv.Read(ctx, s.store, func(tx kv.Tx) (Entry, error) { return loadEntry(tx, name) })
+	return e.shown(), err
+}
+
+// NameOf returns the name of the job with this id.
+func (s *Scheduler) NameOf(ctx context.Context, id string) (string, error) {
+	return kv.Read(ctx, s.store, func(tx kv.Tx) (string, error) {
+		name, found, err := names.Get(tx, id)
+		if err == nil && !found {
+			err = ErrUnknownJob
+		}
+		return name, err
+	})
+}

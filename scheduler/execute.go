@@ -1,0 +1,244 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"sayso/approvals"
+	"sayso/approvals/mask"
+	"sayso/scheduler/process"
+)
+
+const (
+	// MaxBlocks is how many blocked actions end a run.
+	MaxBlocks = 5
+	// checkInLimit is how long an agent may take to start and have its hook report in.
+	checkInLimit = 90 * time.Second
+
+	outputHead, outputTail = 16 << 10, 112 << 10
+	maxAnswer, maxTail     = 2000, 600
+)
+
+// Launcher makes the surroundings of runs.
+type Launcher interface {
+	// Prepare sets a run up so that all its processes reach the gate as caller.
+	Prepare(ctx context.Context, job Job, run Run, caller approvals.Caller) (Stage, error)
+}
+
+// Stage is one run's folder, environment, socket and sandbox.
+type Stage interface {
+	// Describe says what a shell command would do here, with the real files in view.
+	Describe(command string) approvals.Submission
+	// Shell and Agent return an exit status once the whole process tree is gone.
+	Shell(ctx context.Context, command string, out io.Writer) (int, error)
+	Agent(ctx context.Context, out io.Writer) (int, error)
+	// Redact hides the secrets that the run was given.
+	Redact(text string) string
+	// Close returns the hosts that the run was kept from.
+	Close() (refused []string, err error)
+}
+
+// AgentName is who the job's own commands are logged as, and the name to stop the job by.
+func (j Job) AgentName() string { return "job:" + j.Name }
+
+// ending is the reason for which a run's context was cancelled.
+type ending Cause
+
+func (e ending) Error() string { return Cause(e).Text() }
+
+// attempt is a run while it goes on.
+type attempt struct {
+	*Scheduler
+	job    Job
+	run    Run
+	caller approvals.Caller
+	output process.Output
+	end    context.CancelCauseFunc
+
+	mu        sync.Mutex
+	checkedIn bool
+	lastWords string
+}
+
+// execute returns the run with its outcome, and its output.
+func (s *Scheduler) execute(ctx context.Context, given assignment) (Run, string) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	a := &attempt{Scheduler: s, job: given.entry.Job, run: given.run, end: end, output: process.Output{Head: outputHead, Tail: outputTail}}
+	a.caller = given.entry.credential(a.run.ID)
+	a.caller.Run.OnEvent = a.hear
+	a.caller.Run.OnBlock = func(count int) {
+		if count >= MaxBlocks {
+			end(ending(CauseBlocks))
+		}
+	}
+	defer time.AfterFunc(a.job.TimeLimit(), func() { end(ending(CauseTimeLimit)) }).Stop()
+	a.watchStops(ctx)
+
+	stage, err := s.opts.Launcher.Prepare(ctx, a.job, a.run, a.caller)
+	if err != nil {
+		a.settle(ctx, err)
+		a.run.Detail = mask.Text(a.run.Detail)
+		return a.run, ""
+	}
+	err = a.perform(ctx, stage)
+	refused, closeErr := stage.Close()
+	if a.run.RefusedHosts = refused; closeErr != nil {
+		s.opts.Log.Warn("a run could not be tidied up", "job", a.job.Name, "error", closeErr)
+	}
+	a.settle(ctx, err)
+	return a.summary(func(text string) string { return mask.Text(stage.Redact(text)) })
+}
+
+// watchStops ends the run when a person stops all agents, the job or its agent.
+func (a *attempt) watchStops(ctx context.Context) {
+	for _, scope := range a.scopes() {
+		go func() {
+			if a.gate.AwaitStop(ctx, scope) == nil {
+				a.end(ending(CauseStopped))
+			}
+		}()
+	}
+}
+
+func (a *attempt) scopes() []approvals.Scope {
+	scopes := []approvals.Scope{{Agent: a.job.AgentName(), Session: a.run.ID}}
+	if a.job.Agent != "" {
+		scopes = append(scopes, approvals.Scope{Agent: a.job.Agent})
+	}
+	return scopes
+}
+
+// errBlocked reports that the gate blocked one of the job's own commands.
+var errBlocked = errors.New("blocked")
+
+func (a *attempt) perform(ctx context.Context, stage Stage) (err error) {
+	if a.job.Agent != "" {
+		a.run.ExitCode, err = a.prompt(ctx, stage)
+	} else {
+		a.run.ExitCode, err = a.command(ctx, stage, a.job.Command)
+	}
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return cmp.Or(err, ctx.Err())
+	case a.run.ExitCode != 0:
+		return ending(CauseExit)
+	case a.job.Agent != "" && !a.hookInForce():
+		return ending(CauseNoHook)
+	case a.job.Verify == "":
+		return nil
+	}
+	if a.run.ExitCode, err = a.command(ctx, stage, a.job.Verify); err == nil && a.run.ExitCode != 0 {
+		return ending(CauseVerify)
+	}
+	return err
+}
+
+// command runs one of the job's own commands, if the gate lets it.
+func (a *attempt) command(ctx context.Context, stage Stage, text string) (int, error) {
+	submission := stage.Describe(text)
+	submission.Action.Agent, submission.Action.Session = a.job.AgentName(), a.run.ID
+	d, err := a.gate.Submit(ctx, a.caller, submission)
+	switch {
+	case err != nil:
+		return 0, err
+	case d.Outcome == approvals.Stopped:
+		return 0, ending(CauseStopped)
+	case !d.Outcome.Permits():
+		return 0, errBlocked
+	}
+	return stage.Shell(ctx, text, &a.output)
+}
+
+func (a *attempt) prompt(ctx context.Context, stage Stage) (int, error) {
+	controls, err := a.gate.Controls(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if slices.ContainsFunc(a.scopes(), controls.Stopped) {
+		return 0, ending(CauseStopped)
+	}
+	defer time.AfterFunc(checkInLimit, func() {
+		if !a.hookInForce() {
+			a.end(ending(CauseNoHook))
+		}
+	}).Stop()
+	return stage.Agent(ctx, &a.output)
+}
+
+func (a *attempt) hear(e approvals.Event) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.checkedIn = true
+	if e.Kind == approvals.TaskFinished && e.Text != "" {
+		a.lastWords = e.Text
+	}
+}
+
+func (a *attempt) hookInForce() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.checkedIn
+}
+
+// settle sets the outcome. Agents exit 0 after a refusal, so it goes by what the gate saw.
+func (a *attempt) settle(ctx context.Context, err error) {
+	r := &a.run
+	if err != nil && ctx.Err() != nil {
+		err, r.ExitCode = errors.Join(context.Cause(ctx), ending(CauseInterrupted)), 0
+	}
+	var why ending
+	if errors.As(err, &why) {
+		r.Cause = Cause(why)
+	} else if err != nil && !errors.Is(err, errBlocked) {
+		r.Cause, r.Detail = CauseSetup, err.Error()
+	}
+	r.Blocks = summariseBlocks(a.caller.Run.Blocks())
+	switch {
+	case len(r.Blocks) > 0:
+		r.Outcome = Blocked
+	case r.Cause == CauseTimeLimit:
+		r.Outcome = TimedOut
+	case err != nil:
+		r.Outcome = Failed
+	case a.job.Agent != "" && a.job.Verify == "":
+		r.Outcome = Finished
+	default:
+		r.Outcome = Succeeded
+	}
+}
+
+// summary masks each text before it is cut, since half a secret is no longer known for one.
+func (a *attempt) summary(hide func(string) string) (Run, string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	r, output := a.run, hide(a.output.String())
+	r.Detail, r.Answer = hide(r.Detail), firstRunes(strings.TrimSpace(hide(a.lastWords)), maxAnswer)
+	for i := range r.Blocks {
+		r.Blocks[i].Text = hide(r.Blocks[i].Text)
+	}
+	if r.Cause != "" {
+		r.Tail = lastRunes(strings.TrimSpace(output), maxTail)
+	}
+	return r, output
+}
+
+func firstRunes(text string, n int) string {
+	if runes := []rune(text); len(runes) > n {
+		return string(runes[:n]) + "…"
+	}
+	return text
+}
+
+func lastRunes(text string, n int) string {
+	if runes := []rune(text); len(runes) > n {
+		return "…" + string(runes[len(runes)-n:])
+	}
+	return text
+}

@@ -1,0 +1,280 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"sayso/approvals"
+	"sayso/approvals/kv"
+)
+
+// EventJob marks the entries of the activity log that tell of a change to a job.
+const EventJob = "job"
+
+const (
+	changeAdd    = "job.add"
+	changeResume = "job.resume"
+	changeAllow  = "job.allow"
+)
+
+// Why a change to a job is not made.
+var (
+	ErrExists     = errors.New("a job with this name exists; choose another name, or remove that job first")
+	ErrConfigured = errors.New("this job is in the config file; remove its [[job]] there, or pause it")
+	ErrActive     = errors.New("this job is already running, and runs never overlap")
+	ErrPaused     = errors.New("this job is paused; resume it first")
+)
+
+// Configure makes the jobs of the config file the given ones, and sets how many jobs run at once
+// (0 for the default). A job whose schedule is unchanged keeps its next slot, so that downtime shows.
+func (s *Scheduler) Configure(ctx context.Context, jobs []Job, maxRuns int) error {
+	s.maxRuns.Store(int64(cmp.Or(maxRuns, DefaultMaxRuns)))
+	return s.store.Update(ctx, func(tx kv.Tx) error {
+		stored, err := entries.Values(tx, kv.Range{})
+		if err != nil {
+			return err
+		}
+		left := make(map[string]Entry, len(stored))
+		for _, e := range stored {
+			left[e.Name] = e
+		}
+		for _, job := range jobs {
+			if err := put(tx, left[job.Name], job, true); err != nil {
+				return fmt.Errorf("job %s: %w", job.Name, err)
+			}
+			delete(left, job.Name)
+		}
+		for _, e := range left {
+			if e.Configured {
+				err = errors.Join(err, e.remove(tx))
+			}
+		}
+		tx.Notify(TopicJobs)
+		return err
+	})
+}
+
+// put stores a job in place of e, which is zero for a new one.
+func put(tx kv.Tx, e Entry, job Job, configured bool) error {
+	old := e.Job
+	if e.Configured == configured && sameJSON(old, job) {
+		return nil
+	}
+	e.Job, e.Configured = job, configured
+	if old.work() != job.work() {
+		e.Granted = nil
+	}
+	if e.ID == "" {
+		e.ID = approvals.NewID(tx.Now())
+		if err := names.Put(tx, e.ID, job.Name); err != nil {
+			return err
+		}
+	}
+	if !e.Paused && (old.Schedule != job.Schedule || old.Zone != job.Zone) {
+		if err := e.restart(tx); err != nil {
+			return err
+		}
+	}
+	return e.save(tx)
+}
+
+// sameJSON compares jobs as they are stored, where an empty list is the same as none.
+func sameJSON(a, b Job) bool {
+	first, _ := json.Marshal(a)
+	second, _ := json.Marshal(b)
+	return slices.Equal(first, second)
+}
+
+func (e *Entry) remove(tx kv.Tx) error {
+	tx.Notify(TopicJobs)
+	return errors.Join(
+		e.plan(tx, time.Time{}), e.forget(tx, e.Runs, func(string) bool { return false }),
+		names.Delete(tx, e.ID), entries.Delete(tx, e.Name),
+	)
+}
+
+// Add adds jobs, all or none. If by is nobody, the approvers are asked first.
+func (s *Scheduler) Add(ctx context.Context, jobs []Job, by approvals.Person) (approvals.Decision, error) {
+	if err := s.store.View(ctx, func(tx kv.Tx) error { return admit(tx, jobs) }); err != nil {
+		return approvals.Decision{}, err
+	}
+	text := "Add to the scheduled jobs, which run with nobody watching:\n\n" + Describe(jobs...)
+	return widen(ctx, s, approvals.Change{Kind: changeAdd, Text: text}, jobs, s.add, by)
+}
+
+// Describe spells jobs as the config file would, masked, and with their confinement always stated.
+func Describe(jobs ...Job) string {
+	blocks := make([]string, len(jobs))
+	for i, job := range jobs {
+		job.Sandbox = job.Mode()
+		text, _ := toml.Marshal(map[string][]Job{"job": {job.Masked()}}) // a job holds only text, lists and tables
+		blocks[i] = strings.TrimSpace(string(text))
+	}
+	return strings.Join(blocks, "\n\n")
+}
+
+func admit(tx kv.Tx, jobs []Job) error {
+	if len(jobs) == 0 {
+		return fmt.Errorf("%w: there is no job to add", approvals.ErrInvalid)
+	}
+	seen := map[string]bool{}
+	for _, job := range jobs {
+		if err := job.Validate(); err != nil {
+			return fmt.Errorf("%w: %w", approvals.ErrInvalid, err)
+		}
+		_, found, err := entries.Get(tx, job.Name)
+		if err != nil {
+			return err
+		}
+		if found || seen[job.Name] {
+			return fmt.Errorf("%s: %w", job.Name, ErrExists)
+		}
+		seen[job.Name] = true
+	}
+	return nil
+}
+
+func (s *Scheduler) add(tx kv.Tx, jobs []Job, by approvals.Person) error {
+	err := admit(tx, jobs)
+	for _, job := range jobs {
+		if err == nil {
+			err = errors.Join(put(tx, Entry{}, job, false), s.log(tx, job.Name, "added the job "+job.Name, by))
+		}
+	}
+	return err
+}
+
+// Remove removes a job that was added by command, with its history, and ends its run.
+func (s *Scheduler) Remove(ctx context.Context, name string, by approvals.Person) error {
+	return s.store.Update(ctx, func(tx kv.Tx) error {
+		e, err := loadEntry(tx, name)
+		if err != nil {
+			return err
+		}
+		if e.Configured {
+			return fmt.Errorf("%s: %w", name, ErrConfigured)
+		}
+		return errors.Join(e.remove(tx), s.log(tx, name, "removed the job "+name, by))
+	})
+}
+
+// Pause takes a job off the clock. A run that is going goes on.
+func (s *Scheduler) Pause(ctx context.Context, name string, by approvals.Person) error {
+	return s.edit(ctx, name, func(tx kv.Tx, e *Entry) error {
+		if e.Paused {
+			return nil
+		}
+		e.Paused = true
+		return errors.Join(e.plan(tx, time.Time{}), s.log(tx, name, "paused the job "+name, by))
+	})
+}
+
+// Resume puts a job back on the clock, from now on. If by is nobody, the approvers are asked first.
+func (s *Scheduler) Resume(ctx context.Context, name string, by approvals.Person) (approvals.Decision, error) {
+	e, err := s.Job(ctx, name)
+	if err != nil {
+		return approvals.Decision{}, err
+	}
+	if !e.Paused {
+		return approvals.Decision{Outcome: approvals.Allowed}, nil
+	}
+	text := "Resume this scheduled job:\n\n" + Describe(e.Job)
+	return widen(ctx, s, approvals.Change{Kind: changeResume, Text: text}, e.ID, s.resume, by)
+}
+
+func (s *Scheduler) resume(tx kv.Tx, id string, by approvals.Person) error {
+	name, _, err := names.Get(tx, id)
+	if err != nil {
+		return err
+	}
+	e, err := loadEntry(tx, name)
+	if err != nil || !e.Paused {
+		return err
+	}
+	e.Paused = false
+	return errors.Join(e.restart(tx), e.save(tx), s.log(tx, name, "resumed the job "+name, by))
+}
+
+// RunNow queues a run, which the leader takes up as it does one from the clock.
+// Only a person, who must be an approver, can run a paused job.
+func (s *Scheduler) RunNow(ctx context.Context, name string, by approvals.Person) (r Run, err error) {
+	if !by.Nobody() {
+		if err := s.requireApprover(ctx, by); err != nil {
+			return r, err
+		}
+	}
+	err = s.edit(ctx, name, func(tx kv.Tx, e *Entry) (err error) {
+		switch {
+		case e.Active != "":
+			return fmt.Errorf("%s: %w", name, ErrActive)
+		case e.Paused && by.Nobody():
+			return fmt.Errorf("%s: %w", name, ErrPaused)
+		}
+		r, err = e.enqueue(tx, time.Time{})
+		return err
+	})
+	return r, err
+}
+
+func (s *Scheduler) edit(ctx context.Context, name string, change func(kv.Tx, *Entry) error) error {
+	return s.store.Update(ctx, func(tx kv.Tx) error {
+		e, err := loadEntry(tx, name)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, &e); err != nil {
+			return err
+		}
+		return e.save(tx)
+	})
+}
+
+func (s *Scheduler) log(tx kv.Tx, job, text string, by approvals.Person) error {
+	return s.gate.Record(tx, approvals.Entry{Event: EventJob, Job: job, Text: text, By: by.String()})
+}
+
+func (s *Scheduler) requireApprover(ctx context.Context, p approvals.Person) error {
+	ok, err := s.gate.IsApprover(ctx, p)
+	if err == nil && !ok {
+		return approvals.ErrNotApprover
+	}
+	return err
+}
+
+// widening is a change that lets jobs do more.
+type widening[T any] func(tx kv.Tx, value T, by approvals.Person) error
+
+// widen makes a change at once for an approver, and proposes it for nobody.
+func widen[T any](ctx context.Context, s *Scheduler, c approvals.Change, value T, apply widening[T], by approvals.Person) (d approvals.Decision, err error) {
+	if by.Nobody() {
+		if c.Payload, err = json.Marshal(value); err != nil {
+			return d, err
+		}
+		return s.gate.Propose(ctx, c)
+	}
+	if err := s.requireApprover(ctx, by); err != nil {
+		return d, err
+	}
+	if err := s.store.Update(ctx, func(tx kv.Tx) error { return apply(tx, value, by) }); err != nil {
+		return d, err
+	}
+	return approvals.Decision{Outcome: approvals.Allowed}, nil
+}
+
+func applier[T any](apply widening[T]) approvals.Applier {
+	return func(tx kv.Tx, payload json.RawMessage, by approvals.Person) error {
+		var value T
+		if err := json.Unmarshal(payload, &value); err != nil {
+			return err
+		}
+		return apply(tx, value, by)
+	}
+}

@@ -1,0 +1,110 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+// repeatAfter is how long the same trouble goes unreported. It is an hour short of a day, so that a
+// daily job reports each day, whatever its runs take and however the clocks change.
+const repeatAfter = 23*time.Hour - 5*time.Minute
+
+// Report is a run that people should hear of.
+type Report struct {
+	Job Job // masked
+	Run Run
+	// Repeats counts the runs with the same trouble that went unreported before this one.
+	Repeats int
+	// Recovered marks the first good run after trouble.
+	Recovered bool
+}
+
+// Reporter takes a report inside the transaction that ends its run, so that a crash loses neither.
+type Reporter func(tx kv.Tx, r Report) error
+
+// conclude stores a run that has ended, with its job and its report.
+func (s *Scheduler) conclude(tx kv.Tx, e *Entry, r Run) error {
+	r.Ended = tx.Now()
+	if e.Active == r.ID {
+		e.Active = ""
+	}
+	e.Last = &LastRun{ID: r.ID, Outcome: r.Outcome, Ended: r.Ended}
+	report, worth := e.judge(r)
+	if err := errors.Join(runs.Put(tx, r.ID, r), e.save(tx)); err != nil || !worth || s.opts.Report == nil {
+		return err
+	}
+	report.Job = e.Masked()
+	return s.opts.Report(tx, report)
+}
+
+// judge decides whether a run is worth a report, and remembers that.
+func (e *Entry) judge(r Run) (report Report, worth bool) {
+	report.Run = r
+	books, askedFor := &e.Books, r.Slot.IsZero()
+	switch {
+	case r.Cause == CauseOverlap || r.Cause == CauseBusy:
+		if worth = r.Ended.Sub(books.Crowded) >= repeatAfter; worth {
+			books.Crowded = r.Ended
+		}
+	case r.Outcome == Missed:
+		worth = r.Cause != CausePaused
+	case r.Outcome.Good():
+		report.Recovered = books.Trouble != ""
+		worth = askedFor || report.Recovered || e.Notify != NotifyTrouble
+		books.Trouble, books.Repeats = "", 0
+	case !askedFor && r.trouble() == books.Trouble && r.Ended.Sub(books.Reported) < repeatAfter:
+		books.Repeats++
+	default:
+		if worth = true; r.trouble() == books.Trouble {
+			report.Repeats = books.Repeats
+		}
+		books.Trouble, books.Repeats, books.Reported, books.ReportedRun = r.trouble(), 0, r.Ended, r.ID
+	}
+	return report, worth
+}
+
+// trouble leaves out commands and output, which often hold the date.
+func (r Run) trouble() string {
+	var rules []string
+	for _, b := range r.Blocks {
+		for _, f := range b.Findings {
+			rules = append(rules, f.Rule)
+		}
+	}
+	slices.Sort(rules)
+	return fmt.Sprint(r.Work, r.Outcome, r.Cause, r.ExitCode, slices.Compact(rules))
+}
+
+// heartbeat tells an outside monitor of a good run. The address is a secret, so errors leave it out.
+func heartbeat(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode >= http.StatusBadRequest {
+		return errors.New(reply.Status)
+	}
+	return nil
+}
+
+func hostOf(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host
+}

@@ -1,0 +1,182 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sayso/approvals"
+	"sayso/approvals/kv"
+)
+
+const (
+	// DefaultMaxRuns is how many jobs run at once unless the config says.
+	DefaultMaxRuns = 8
+	// longestNap bounds a wait, since timers stand still while a laptop sleeps.
+	longestNap = 20 * time.Second
+	retryPause = time.Second
+	// lastWrite is how long a stopping daemon tries to store the end of a run.
+	lastWrite = 5 * time.Second
+)
+
+// Options are a scheduler's surroundings.
+type Options struct {
+	Launcher Launcher
+	// Report may be nil.
+	Report Reporter
+	Log    *slog.Logger
+}
+
+// Scheduler keeps jobs in the gate's store. Any replica may call any method but Run.
+type Scheduler struct {
+	gate    *approvals.Gate
+	store   kv.Store
+	opts    Options
+	maxRuns atomic.Int64
+}
+
+// New registers the scheduler's changes with the gate, so call it before the gate is in use.
+func New(gate *approvals.Gate, opts Options) *Scheduler {
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	s := &Scheduler{gate: gate, store: gate.Store(), opts: opts}
+	s.maxRuns.Store(DefaultMaxRuns)
+	gate.Handle(changeAdd, applier(s.add))
+	gate.Handle(changeResume, applier(s.resume))
+	gate.Handle(changeAllow, applier(s.allow))
+	return s
+}
+
+// Run starts jobs at their times until ctx ends, and then ends the runs that are going.
+// Only one replica may be in Run at a time.
+func (s *Scheduler) Run(ctx context.Context) error { return s.Lead(ctx, s.store) }
+
+// Lead is Run through a store whose updates fail once this replica no longer leads.
+func (s *Scheduler) Lead(ctx context.Context, fenced kv.Store) error {
+	changed, stop := s.store.Watch(TopicJobs)
+	defer stop()
+	l := &leader{Scheduler: s, fenced: fenced, going: map[string]context.CancelCauseFunc{}, ended: make(chan string)}
+	defer l.workers.Wait()
+	for {
+		nap, err := l.step(ctx)
+		if err != nil && ctx.Err() == nil {
+			s.opts.Log.Error("jobs cannot start, because the database failed", "error", err)
+			nap = time.After(retryPause)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case id := <-l.ended:
+			delete(l.going, id)
+		case <-changed:
+		case <-nap:
+		}
+	}
+}
+
+// leader is the state of one term in Lead. Only the loop's goroutine changes it.
+type leader struct {
+	*Scheduler
+	fenced    kv.Store
+	recovered bool
+	going     map[string]context.CancelCauseFunc
+	ended     chan string
+	workers   sync.WaitGroup
+}
+
+// step does what is due, and returns when to look again. It writes nothing while there is no work.
+func (l *leader) step(ctx context.Context) (<-chan time.Time, error) {
+	if !l.recovered {
+		if err := l.fenced.Update(ctx, l.closeInterrupted); err != nil {
+			return nil, err
+		}
+		l.recovered = true
+	}
+	wait, err := kv.Read(ctx, l.store, l.survey)
+	switch {
+	case err != nil || wait == never:
+		return nil, err
+	case wait > 0:
+		return time.After(min(wait, longestNap)), nil
+	}
+	var taken []assignment
+	err = l.fenced.Update(ctx, func(tx kv.Tx) (err error) {
+		if err = l.claimDue(tx); err == nil {
+			taken, err = l.takeTurns(tx, l.room())
+		}
+		return err
+	})
+	if err != nil {
+		// A commit can land though its reply is lost, and leave runs marked as started.
+		l.recovered = len(l.going) > 0
+		return nil, err
+	}
+	for _, a := range taken {
+		l.start(ctx, a)
+	}
+	return time.After(0), nil
+}
+
+const never = time.Duration(1<<63 - 1)
+
+func (l *leader) room() int { return int(l.maxRuns.Load()) - len(l.going) }
+
+// survey stops the runs of removed jobs, and returns how long it is until there is work.
+func (l *leader) survey(tx kv.Tx) (time.Duration, error) {
+	for id, cancel := range l.going {
+		if _, err := loadRun(tx, id); errors.Is(err, ErrUnknownRun) {
+			cancel(ending(CauseStopped))
+		}
+	}
+	waiting, err := queue.Keys(tx, kv.Range{Limit: 1})
+	if err != nil || len(waiting) > 0 && l.room() > 0 {
+		return 0, err
+	}
+	first, err := due.Values(tx, kv.Range{Limit: 1})
+	if err != nil || len(first) == 0 {
+		return never, err
+	}
+	e, err := loadEntry(tx, first[0])
+	return e.Next.Sub(tx.Now()), err
+}
+
+func (l *leader) start(ctx context.Context, a assignment) {
+	runCtx, cancel := context.WithCancelCause(ctx)
+	l.going[a.run.ID] = cancel
+	l.workers.Go(func() {
+		defer cancel(nil)
+		r, output := l.execute(runCtx, a)
+		l.record(ctx, r, output)
+		select {
+		case l.ended <- r.ID:
+		case <-ctx.Done():
+		}
+		if address := a.entry.HeartbeatURL; address != "" && r.Outcome.Good() {
+			if err := heartbeat(ctx, address); err != nil {
+				l.opts.Log.Warn("the job's heartbeat_url did not answer", "job", r.Job, "error", err)
+			}
+		}
+	})
+}
+
+// record keeps trying while the daemon runs: until the end is stored, the job cannot run again.
+func (l *leader) record(ctx context.Context, r Run, output string) {
+	l.opts.Log.Info("job ran", "job", r.Job, "run", r.ID, "outcome", r.Outcome)
+	for {
+		writeCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWrite)
+		err := l.fenced.Update(writeCtx, func(tx kv.Tx) error { return l.finish(tx, r, output) })
+		cancel()
+		if err == nil {
+			return
+		}
+		l.opts.Log.Error("the end of a run could not be stored", "job", r.Job, "error", err)
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package scheduler
+
+import (
+	"errors"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+const (
+	// MaxMisses is where the count of missed slots stops.
+	MaxMisses = 1000
+	// onTime is how long after its slot a run may start without being late.
+	onTime = time.Minute
+	// claimBatch keeps the gate from waiting behind one long transaction.
+	claimBatch = 100
+
+	// queue maps moment/id to the claimed runs that wait for their turn.
+	queue kv.Table[string] = "job-queue"
+	// started has a row for each run that may have a process.
+	started kv.Table[bool] = "job-started"
+)
+
+func (j Job) tooLate(slot, now time.Time) bool { return now.Sub(slot) > max(j.CatchUpWindow(), onTime) }
+
+// claimDue accounts for every slot that has come: each is queued or recorded as missed.
+func (s *Scheduler) claimDue(tx kv.Tx) error {
+	jobs, err := due.Values(tx, kv.Range{To: kv.Moment(tx.Now().Add(time.Microsecond)), Limit: claimBatch})
+	if err != nil {
+		return err
+	}
+	for _, name := range jobs {
+		e, err := loadEntry(tx, name)
+		if err != nil {
+			return err
+		}
+		if err := s.claim(tx, &e); err != nil {
+			return err
+		}
+		if err := e.save(tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) claim(tx kv.Tx, e *Entry) error {
+	schedule, err := ParseSchedule(e.Schedule, e.Zone)
+	if err != nil {
+		return err
+	}
+	first, now := e.Next, tx.Now()
+	last := schedule.latest(first, now)
+	if err := e.plan(tx, schedule.Next(last)); err != nil {
+		return err
+	}
+	switch {
+	case e.Active != "" && last.Equal(first):
+		return s.miss(tx, e, CauseOverlap, first, last, 1)
+	case e.Active != "" || e.tooLate(last, now):
+		return s.miss(tx, e, CauseDown, first, last, schedule.count(first, last))
+	case last.After(first):
+		before := schedule.latest(first, last.Add(-time.Second))
+		if err := s.miss(tx, e, CauseDown, first, before, schedule.count(first, before)); err != nil {
+			return err
+		}
+	}
+	_, err = e.enqueue(tx, last)
+	return err
+}
+
+// count is the number of slots from first to last, up to MaxMisses.
+func (s Schedule) count(first, last time.Time) int {
+	n := 1
+	for slot := first; slot.Before(last) && n < MaxMisses; slot = s.Next(slot) {
+		n++
+	}
+	return n
+}
+
+func (s *Scheduler) miss(tx kv.Tx, e *Entry, cause Cause, first, last time.Time, count int) error {
+	newest, err := runsIn(tx, e.Name, 1)
+	if err != nil {
+		return err
+	}
+	// All the slots that one long run covers share a record.
+	if cause == CauseOverlap && len(newest) == 1 && newest[0].Cause == CauseOverlap {
+		r := newest[0]
+		r.LastSlot, r.Misses = last, min(r.Misses+count, MaxMisses)
+		return runs.Put(tx, r.ID, r)
+	}
+	r, err := e.newRun(tx, first)
+	if err != nil {
+		return err
+	}
+	r.Outcome, r.Cause, r.LastSlot, r.Misses = Missed, cause, last, count
+	return s.conclude(tx, e, r)
+}
+
+// enqueue is the one way in which a run comes to be, whether the clock or a person asks.
+func (e *Entry) enqueue(tx kv.Tx, slot time.Time) (Run, error) {
+	r, err := e.newRun(tx, slot)
+	if err != nil {
+		return r, err
+	}
+	r.Outcome, e.Active = Queued, r.ID
+	return r, errors.Join(runs.Put(tx, r.ID, r), queue.Put(tx, kv.Key(kv.Moment(tx.Now()), r.ID), r.ID))
+}
+
+// assignment is a run that has been marked as started, with the job as it was then.
+type assignment struct {
+	entry Entry
+	run   Run
+}
+
+// takeTurns marks at most n queued runs as started. After the commit, none of them can start again.
+func (s *Scheduler) takeTurns(tx kv.Tx, n int) (taken []assignment, err error) {
+	if n <= 0 {
+		return nil, nil
+	}
+	rows, err := queue.Rows(tx, kv.Range{Limit: n})
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		if err := queue.Delete(tx, row.Key); err != nil {
+			return nil, err
+		}
+		e, r, err := loadActive(tx, row.Value)
+		if errors.Is(err, ErrUnknownRun) {
+			continue // its job was removed
+		} else if err != nil {
+			return nil, err
+		}
+		if err := s.takeTurn(tx, &e, &r); err != nil {
+			return nil, err
+		}
+		if r.Outcome == Running {
+			taken = append(taken, assignment{e, r})
+		}
+	}
+	return taken, nil
+}
+
+func (s *Scheduler) takeTurn(tx kv.Tx, e *Entry, r *Run) error {
+	switch {
+	case !r.Slot.IsZero() && e.Paused:
+		r.Cause = CausePaused
+	case !r.Slot.IsZero() && e.tooLate(r.Slot, tx.Now()):
+		r.Cause = CauseBusy
+	default:
+		r.Outcome, r.Started, r.Sandbox, r.Work = Running, tx.Now(), e.Mode(), e.work()
+		tx.Notify(TopicJobs)
+		return errors.Join(runs.Put(tx, r.ID, *r), started.Put(tx, r.ID, true))
+	}
+	r.Outcome, r.LastSlot, r.Misses = Missed, r.Slot, 1
+	return s.conclude(tx, e, *r)
+}
+
+func loadActive(tx kv.Tx, id string) (Entry, Run, error) {
+	r, err := loadRun(tx, id)
+	if err != nil {
+		return Entry{}, r, err
+	}
+	e, err := loadEntry(tx, r.Job)
+	return e, r, err
+}
+
+// finish stores the end of a started run, unless its job is gone or a successor has closed it.
+func (s *Scheduler) finish(tx kv.Tx, r Run, output string) error {
+	if err := started.Delete(tx, r.ID); err != nil {
+		return err
+	}
+	e, stored, err := loadActive(tx, r.ID)
+	if errors.Is(err, ErrUnknownRun) || err == nil && !stored.Outcome.Open() {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if output != "" {
+		if err := outputs.Put(tx, r.ID, output); err != nil {
+			return err
+		}
+	}
+	return s.conclude(tx, &e, r)
+}
+
+// closeInterrupted ends the runs that an earlier leader left. They may have done part of their work, so none is repeated.
+func (s *Scheduler) closeInterrupted(tx kv.Tx) error {
+	ids, err := started.Keys(tx, kv.Range{})
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		r, _, err := runs.Get(tx, id)
+		if err != nil {
+			return err
+		}
+		r.ID, r.Outcome, r.Cause = id, Failed, CauseInterrupted
+		if err := s.finish(tx, r, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
