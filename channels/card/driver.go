@@ -58,6 +58,8 @@ type Traits struct {
 	CommandPrefix string
 	// Threads is true if [Ref.Under] starts a thread, where commands cannot be typed.
 	Threads bool
+	// Toasts is true if a reply to a tap is only a short plain text that passes.
+	Toasts bool
 }
 
 // Account is the bot that the tokens belong to.

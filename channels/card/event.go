@@ -81,6 +81,8 @@ type Listener struct {
 	Cursor Cursor
 	// Menu lists the commands for a service that offers them as the person types.
 	Menu []MenuItem
+	// StatusChanged, if not nil, is called after [Driver.Status] has changed. It must not block.
+	StatusChanged func()
 }
 
 // Cursor stores one small opaque value for a driver. Telegram saves its offset,

@@ -173,6 +173,8 @@ type Button struct {
 	Style Style  `json:"style,omitempty"`
 	// Data comes back in [Event.Data]: 1 to [MaxData] bytes of UTF-8.
 	Data string `json:"data"`
+	// Key is what to type for it on a terminal, which leaves out a button that has none.
+	Key string `json:"key,omitempty"`
 }
 
 // File is a text attachment. Its text is literal, like that of [Code].
