@@ -21,7 +21,7 @@ const maxPayload = 8 * action.MaxSize
 // Gate is the hook's way to the daemon.
 type Gate interface {
 	// Ask waits for the decision. Every failure is a denial.
-	Ask(context.Context, approvals.Submission) approvals.Decision
+	Ask(ctx context.Context, sub approvals.Submission, waiting func(approvals.Decision)) approvals.Decision
 	Tell(context.Context, approvals.Event) error
 }
 
@@ -102,7 +102,7 @@ func (h Hook) beforeTool(ctx context.Context, gate Gate, p *payload) int {
 		// It is asked once the agent shows its own dialog, so that the terminal can answer too.
 		a.Kind, a.Text, a.Questions = action.Internal, "", nil
 	}
-	switch d := gate.Ask(ctx, approvals.Submission{Action: a}); {
+	switch d := gate.Ask(ctx, approvals.Submission{Action: a}, nil); {
 	case !d.Outcome.Permits():
 		return h.deny(d)
 	case d.Vouched():
@@ -123,7 +123,7 @@ func (h Hook) ownPrompt(ctx context.Context, gate Gate, p *payload) int {
 	if h.Agent == Codex && (a.Kind == action.Shell || a.Kind == action.Edit) {
 		a.Escapes = true
 	}
-	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true})
+	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true}, nil)
 	if d.Outcome.Permits() && !d.Vouched() || d.Outcome == approvals.Undeliverable || d.Outcome == approvals.Withdrawn {
 		return h.pass()
 	}

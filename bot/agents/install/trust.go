@@ -97,7 +97,11 @@ func planTrust(t Target, before, after []placed) (Edit, error) {
 			added += eol + stateHeader(key) + eol + `trusted_hash = "` + trustHash(p) + `"` + eol
 		}
 	}
-	text := moveStates(string(old), moves) + added
+	var lacking string // a last line without its line break stays so
+	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
+		lacking = eol
+	}
+	text := strings.TrimSuffix(moveStates(string(old)+lacking, moves)+added, lacking)
 	if _, err := parseCodexConfig(text); err != nil {
 		return Edit{}, unreadable(path, errors.New(`write each entry of hooks.state as a table of its own, [hooks.state."..."]`))
 	}
