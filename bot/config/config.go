@@ -1,0 +1,199 @@
+// Package config reads config.toml, and finds the tokens that are kept out of it.
+package config
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"sayso/approvals"
+	"sayso/approvals/risk"
+	"sayso/scheduler"
+)
+
+// maxSize is the largest config file.
+const maxSize = 8 << 20
+
+// AutoLanguage makes cards follow the language of each session's prompts.
+const AutoLanguage = "auto"
+
+// Config is the owner's settings, checked and with the defaults filled in.
+type Config struct {
+	Timeout     approvals.Duration `toml:"timeout"`
+	Mode        approvals.Mode     `toml:"mode"`
+	Language    string             `toml:"language"`
+	Checkpoints bool               `toml:"checkpoints"`
+	Retention   approvals.Duration `toml:"retention"`
+	NeverAsk    []approvals.Topic  `toml:"never_ask"`
+	// MaxJobs caps the runs at once. Zero leaves it to the scheduler.
+	MaxJobs int `toml:"max_jobs"`
+
+	// Listen is where agents on other machines reach the API. Empty means nowhere.
+	Listen string `toml:"listen"`
+	// TLSCert and TLSKey are full paths once loaded.
+	TLSCert       string `toml:"tls_cert"`
+	TLSKey        string `toml:"tls_key"`
+	BehindProxy   bool   `toml:"behind_proxy"`
+	MetricsListen string `toml:"metrics_listen"`
+	// Storage is a PostgreSQL URL, which may hold a password. Empty means the bbolt file.
+	Storage string `toml:"storage"`
+
+	Agents   map[string]Agent  `toml:"agent"`
+	Telegram Telegram          `toml:"telegram"`
+	Slack    Slack             `toml:"slack"`
+	Smart    Smart             `toml:"smart"`
+	Web      Web               `toml:"web"`
+	Rules    risk.Rules        `toml:"rule"`
+	Routes   []approvals.Route `toml:"route"`
+	Jobs     []scheduler.Job   `toml:"job"`
+
+	digest string
+}
+
+// Agent is what one agent has of its own.
+type Agent struct {
+	Mode approvals.Mode `toml:"mode"`
+}
+
+// Telegram adds to what pairing sets. Its ids are whole numbers.
+type Telegram struct {
+	Chat      approvals.ChatID   `toml:"chat"`
+	Topic     int                `toml:"topic"`
+	Approvers []approvals.ChatID `toml:"approvers"`
+	APIURL    string             `toml:"api_url"`
+}
+
+// Slack adds to what pairing sets.
+type Slack struct {
+	Channel   approvals.ChatID   `toml:"channel"`
+	Approvers []approvals.ChatID `toml:"approvers"`
+	APIURL    string             `toml:"api_url"`
+}
+
+// Smart is the reviewer's model. URL and Model are both set or both empty.
+type Smart struct {
+	URL     string             `toml:"url"`
+	Model   string             `toml:"model"`
+	Timeout approvals.Duration `toml:"timeout"`
+}
+
+// Web is the review page.
+type Web struct {
+	Enabled bool `toml:"enabled"`
+	// Listen is a loopback address. Empty leaves the port to the daemon.
+	Listen string `toml:"listen"`
+}
+
+// Default is what an empty or missing file means.
+func Default() Config {
+	return Config{
+		Timeout:   approvals.Duration(approvals.DefaultTimeout),
+		Mode:      approvals.Manual,
+		Language:  AutoLanguage,
+		Retention: approvals.Duration(approvals.DefaultRetention),
+		Smart:     Smart{Timeout: approvals.Duration(20 * time.Second)},
+		Web:       Web{Enabled: true},
+	}
+}
+
+// Load reads a config file. A missing one gives the defaults, and a fault in one is an *Error.
+func Load(path string) (Config, error) {
+	data, err := readText(path, maxSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		if to, err := os.Readlink(path); err == nil {
+			return Config{}, fmt.Errorf("%s is a link to %s, which is missing; mend or remove the link", path, to)
+		}
+		return Default(), nil
+	} else if err != nil {
+		return Config{}, fmt.Errorf("cannot read the config: %w", err)
+	}
+	doc := document{path: path, text: data}
+	values, err := doc.parse()
+	if err != nil {
+		return Config{}, err
+	}
+	c := Default()
+	f := bind(reflect.ValueOf(&c).Elem(), values, nil)
+	if f == nil {
+		f = c.validate()
+	}
+	if f != nil {
+		return Config{}, doc.locate(f)
+	}
+	for _, file := range []*string{&c.TLSCert, &c.TLSKey} {
+		if *file, err = fullPath(*file, filepath.Dir(path)); err != nil {
+			return Config{}, err
+		}
+	}
+	sum := sha256.Sum256(data)
+	c.digest = hex.EncodeToString(sum[:])
+	return c, nil
+}
+
+// readText returns a file as UTF-8 with plain line ends, whichever editor saved it.
+func readText(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), limit+1))
+	if err == nil && int64(len(data)) > limit {
+		err = fmt.Errorf("%s is over the limit of %d KiB; is it the right file?", path, limit>>10)
+	}
+	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
+}
+
+func fullPath(p, dir string) (string, error) {
+	switch {
+	case p == "" || filepath.IsAbs(p):
+		return p, nil
+	case len(p) > 1 && p[:2] == "~/":
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, p[2:]), err
+	}
+	return filepath.Abs(filepath.Join(dir, p))
+}
+
+// Policy is the gate's part of the settings. The daemon adds Protected and Reviewer.
+func (c Config) Policy() approvals.Policy {
+	p := approvals.Policy{
+		Timeout:     time.Duration(c.Timeout),
+		Modes:       approvals.Modes{All: c.Mode},
+		Rules:       c.Rules,
+		Routes:      c.Routes,
+		NeverAsk:    c.NeverAsk,
+		Checkpoints: c.Checkpoints,
+		Retention:   time.Duration(c.Retention),
+		Digest:      c.digest,
+	}
+	if c.Language != AutoLanguage {
+		p.Language = c.Language
+	}
+	for name, agent := range c.Agents {
+		if agent.Mode == "" {
+			continue
+		}
+		if p.Modes.Agents == nil {
+			p.Modes.Agents = map[string]approvals.Mode{}
+		}
+		p.Modes.Agents[name] = agent.Mode
+	}
+	for _, ids := range [][]approvals.ChatID{c.Telegram.Approvers, c.Slack.Approvers} {
+		for _, id := range ids {
+			p.Approvers = append(p.Approvers, approvals.Person{Channel: id.Service(), ID: string(id)})
+		}
+	}
+	return p
+}

@@ -1,0 +1,179 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zalando/go-keyring"
+)
+
+// The names of the secrets, which are also their environment variables.
+const (
+	TelegramBotToken = "TELEGRAM_BOT_TOKEN"
+	SlackBotToken    = "SLACK_BOT_TOKEN"
+	SlackAppToken    = "SLACK_APP_TOKEN"
+	SmartAPIKey      = "SAYSO_SMART_API_KEY"
+)
+
+const (
+	maxSecret = 16 << 10
+	// keyringWait leaves a person time to unlock the keyring.
+	keyringWait = 30 * time.Second
+	// keyringMark ends the name of the empty file that says a secret is in the keyring.
+	// Without one the keyring is never asked, so a machine that has none pays nothing.
+	keyringMark = ".keyring"
+)
+
+// Secret returns a secret, or "" if it is not set. It looks at the variable, the file that
+// NAME_FILE names, and then what SaveSecret kept. No error holds the secret.
+func Secret(name, configDir string) (string, error) {
+	if value := os.Getenv(name); strings.TrimSpace(value) != "" {
+		return clean(name, value, "the variable "+name)
+	}
+	if file := os.Getenv(name + "_FILE"); file != "" {
+		data, err := readText(file, maxSecret)
+		if bad, ok := errors.AsType[*fs.PathError](err); ok { // its path may be a token in the wrong variable
+			return "", fmt.Errorf("cannot read the file that %s_FILE names: %w; a token itself goes in %s", name, bad.Err, name)
+		} else if err != nil {
+			return "", err
+		}
+		return clean(name, string(data), file)
+	}
+	file := secretFile(name, configDir)
+	if info, err := os.Stat(file); err == nil {
+		if info.Mode().Perm()&0o077 != 0 {
+			return "", fmt.Errorf("other users can get at %s; run: chmod 600 '%s'", file, file)
+		}
+		data, err := readText(file, maxSecret)
+		if err != nil {
+			return "", err
+		}
+		return clean(name, string(data), file)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if _, err := os.Stat(file + keyringMark); err != nil {
+		return "", nil
+	}
+	value, err := askKeyring(func() (string, error) { return keyring.Get(keyringService(configDir), name) })
+	if err != nil {
+		return "", fmt.Errorf("cannot get %s from the keyring: %w; unlock it, run `sayso setup` again, or set the variable", name, err)
+	}
+	return value, nil
+}
+
+// clean takes a secret as people paste it: with spaces, quotes or NAME= around it.
+func clean(name, value, source string) (string, error) {
+	value = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(value), "export "), name+"=")
+	value = strings.Trim(value, `"'“”`)
+	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must hold one token and nothing else; copy it again", source)
+	}
+	return value, nil
+}
+
+// SaveSecret keeps a secret in the OS keyring, or without one as SaveSecretFile does.
+// It returns where, in words for a person.
+func SaveSecret(name, configDir, value string) (where string, err error) {
+	if value, err = clean(name, value, name); err != nil {
+		return "", err
+	}
+	set := func() (string, error) { return "", keyring.Set(keyringService(configDir), name, value) }
+	if _, err := askKeyring(set); err != nil {
+		return SaveSecretFile(name, configDir, value)
+	}
+	file := secretFile(name, configDir)
+	if err := writePrivate(file+keyringMark, ""); err != nil {
+		return "", err
+	}
+	return "the system keyring", removeIfThere(file)
+}
+
+// SaveSecretFile keeps a secret in a file that only its owner can read, and returns that file.
+// It suits a service that starts before the keyring is unlocked.
+func SaveSecretFile(name, configDir, value string) (file string, err error) {
+	if value, err = clean(name, value, name); err != nil {
+		return "", err
+	}
+	file = secretFile(name, configDir)
+	if err := writePrivate(file, value+"\n"); err != nil {
+		return "", fmt.Errorf("cannot save %s: %w", name, err)
+	}
+	return file, removeIfThere(file + keyringMark)
+}
+
+func secretFile(name, configDir string) string { return filepath.Join(configDir, "secrets", name) }
+
+// keyringService keeps the secrets of two installations apart.
+func keyringService(configDir string) string {
+	if abs, err := filepath.Abs(configDir); err == nil {
+		configDir = abs
+	}
+	return "sayso:" + configDir
+}
+
+func writePrivate(file, content string) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(file), ".new-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.WriteString(content)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), file)
+}
+
+func removeIfThere(file string) error {
+	if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// askKeyring bounds a call that the library cannot cancel. With no session bus it makes none,
+// since the library would start a bus and leave it running.
+func askKeyring(call func() (string, error)) (string, error) {
+	if runtime.GOOS == "linux" && os.Getenv("DBUS_SESSION_BUS_ADDRESS") == "" {
+		return "", errors.New("this session has no D-Bus")
+	}
+	type result struct {
+		value string
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := call()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(keyringWait):
+		return "", errors.New("it did not answer")
+	}
+}
+
+// ChildEnv returns an environment without sayso's secrets or the variables that lead to them.
+// It is never nil, which os/exec would take for this process's own.
+func ChildEnv(environ []string) []string {
+	return slices.DeleteFunc(append([]string{}, environ...), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		switch strings.TrimSuffix(name, "_FILE") {
+		case TelegramBotToken, SlackBotToken, SlackAppToken, SmartAPIKey:
+			return true
+		}
+		return false
+	})
+}

@@ -1,0 +1,186 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/netip"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"sayso/approvals"
+	"sayso/scheduler"
+)
+
+// MaxTimeout is the longest that a request may wait. Installed hooks allow for it.
+const MaxTimeout = 24 * time.Hour
+
+func (c Config) validate() *fault {
+	return cmp.Or(c.validateBasics(), c.validateChats(), c.validateSmart(), c.validateServer(),
+		c.validateRules(), c.validateRoutes(), c.validateJobs())
+}
+
+func (c Config) validateBasics() *fault {
+	switch {
+	case c.Language != AutoLanguage && c.Language != approvals.English && c.Language != approvals.Chinese:
+		return faultf(place{"language"}, `%.40q is not known; use "auto", "en" or "zh"`, c.Language)
+	case time.Duration(c.Retention) < 24*time.Hour:
+		return faultf(place{"retention"}, `%s is under a day; write days as in "90d"`, c.Retention)
+	case c.MaxJobs < 0:
+		return faultf(place{"max_jobs"}, "use 1 or more, or leave it out")
+	}
+	return checkTimeout(place{"timeout"}, c.Timeout)
+}
+
+func checkTimeout(at place, d approvals.Duration) *fault {
+	if d <= 0 || time.Duration(d) > MaxTimeout {
+		return faultf(at, `%s is out of range; use more than zero and at most "24h"`, d)
+	}
+	return nil
+}
+
+func (c Config) validateChats() *fault {
+	t, s := c.Telegram, c.Slack
+	const number = "a Telegram id is a number such as 1001, or -1001234 for a group"
+	if t.Chat != "" && !isTelegramID(t.Chat) {
+		return faultf(place{"telegram", "chat"}, number)
+	}
+	if t.Topic < 0 || t.Topic > 0 && !strings.HasPrefix(string(t.Chat), "-") {
+		return faultf(place{"telegram", "topic"}, "a topic is a number above zero, and needs its group in chat, such as chat = -1001234")
+	}
+	for i, id := range t.Approvers {
+		if !isTelegramID(id) || id[0] == '-' {
+			return faultf(place{"telegram", "approvers"}.item(i), "an approver is a person, whose Telegram id is a number above zero such as 1001")
+		}
+	}
+	if s.Channel != "" && (s.Channel.Service() != approvals.Slack || !strings.Contains("CGDUW", string(s.Channel[:1]))) {
+		return faultf(place{"slack", "channel"}, `use the channel's id, such as "C0123", from the end of its About tab`)
+	}
+	for i, id := range s.Approvers {
+		if id.Service() != approvals.Slack || !strings.Contains("UWS", string(id[:1])) {
+			return faultf(place{"slack", "approvers"}.item(i), `use a member id such as "U0123", from "Copy member ID" in the profile`)
+		}
+	}
+	return cmp.Or(checkURL(place{"telegram", "api_url"}, t.APIURL), checkURL(place{"slack", "api_url"}, s.APIURL))
+}
+
+// isTelegramID accepts only the spelling that Telegram sends, since ids are compared as text.
+func isTelegramID(id approvals.ChatID) bool {
+	n, err := strconv.ParseInt(string(id), 10, 64)
+	return err == nil && n != 0 && strconv.FormatInt(n, 10) == string(id)
+}
+
+func checkURL(at place, text string) *fault {
+	if text == "" {
+		return nil
+	}
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return faultf(at, "this is not a web address; start it with https:// or http://")
+	case u.User != nil || u.RawQuery != "" || strings.Contains(u.Path, ":"):
+		return faultf(at, "give only the server's address; "+whereTokensGo)
+	}
+	return nil
+}
+
+func (c Config) validateSmart() *fault {
+	switch s := c.Smart; {
+	case s.URL == "" && s.Model != "":
+		return faultf(place{"smart", "url"}, `is missing; add the API's address, such as url = "http://127.0.0.1:11434/v1"`)
+	case s.URL != "" && s.Model == "":
+		return faultf(place{"smart", "model"}, "is missing; add the model's name")
+	default:
+		return cmp.Or(checkURL(place{"smart", "url"}, s.URL), checkTimeout(place{"smart", "timeout"}, s.Timeout))
+	}
+}
+
+func (c Config) validateServer() *fault {
+	web := place{"web", "listen"}
+	f := cmp.Or(checkAddress(place{"listen"}, c.Listen), checkAddress(place{"metrics_listen"}, c.MetricsListen), checkAddress(web, c.Web.Listen))
+	switch {
+	case f != nil:
+		return f
+	case c.Web.Listen != "" && !isLoopback(c.Web.Listen):
+		return faultf(web, `the review page is served only on loopback; use an address such as "127.0.0.1:7070"`)
+	case c.TLSCert != "" && c.TLSKey == "":
+		return faultf(place{"tls_cert"}, "it needs tls_key too")
+	case c.TLSKey != "" && c.TLSCert == "":
+		return faultf(place{"tls_key"}, "it needs tls_cert too")
+	case strings.Contains(c.TLSKey+c.TLSCert, "-----BEGIN"):
+		return faultf(place{"tls_key"}, "tls_cert and tls_key name files; put their content there")
+	case c.Listen == "" && c.TLSCert != "":
+		return faultf(place{"tls_cert"}, `nothing is served with it; add listen = ":8443"`)
+	case c.Listen != "" && c.TLSCert == "" && !c.BehindProxy && !isLoopback(c.Listen):
+		return faultf(place{"listen"}, "plain HTTP is served only on loopback; set tls_cert and tls_key, or behind_proxy = true if a proxy in front does TLS")
+	case c.Storage != "" && !strings.HasPrefix(c.Storage, "postgres://") && !strings.HasPrefix(c.Storage, "postgresql://"):
+		return faultf(place{"storage"}, `write it as "postgres://user@host/database", or leave it out for the built-in store`)
+	}
+	return nil
+}
+
+func checkAddress(at place, address string) *fault {
+	_, port, _ := net.SplitHostPort(address)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && address != "" {
+		return faultf(at, `write a host and a port, such as "127.0.0.1:8443"`)
+	}
+	return nil
+}
+
+func isLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	ip, _ := netip.ParseAddr(host)
+	return host == "localhost" || ip.IsLoopback()
+}
+
+func (c Config) validateRules() *fault {
+	for i, rule := range c.Rules {
+		if err := rule.Validate(); err != nil {
+			return faultf(place{"rule"}.item(i), "%v", err)
+		}
+	}
+	return nil
+}
+
+func (c Config) validateRoutes() *fault {
+	seen := map[string]bool{}
+	for i, route := range c.Routes {
+		at := place{"route"}.item(i)
+		if err := route.Validate(); err != nil {
+			key, cause, _ := strings.Cut(err.Error(), ": ")
+			if fieldIndex(reflect.TypeOf(route), key) >= 0 {
+				return faultf(at.to(key), "%s", cause)
+			}
+			return faultf(at, "%v", err)
+		}
+		if f := checkTimeout(at.to("timeout"), cmp.Or(route.Timeout, c.Timeout)); f != nil {
+			return f
+		}
+		if route.Name != "" && seen[route.Name] {
+			return faultf(at.to("name"), "an earlier route is also named %q; rename one", route.Name)
+		}
+		seen[route.Name] = true
+	}
+	return nil
+}
+
+func (c Config) validateJobs() *fault {
+	seen := map[string]bool{}
+	for i, job := range c.Jobs {
+		at := place{"job"}.item(i)
+		err := job.Validate()
+		if bad, ok := errors.AsType[*scheduler.FieldError](err); ok {
+			return faultf(at.to(bad.Field), "%v", bad.Err)
+		} else if err != nil {
+			return faultf(at, "%v", err)
+		}
+		if seen[job.Name] {
+			return faultf(at.to("name"), "an earlier job is also named %q; rename one", job.Name)
+		}
+		seen[job.Name] = true
+	}
+	return nil
+}
