@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"sayso/approvals"
 	"sayso/approvals/action"
@@ -17,6 +18,9 @@ const DeniedStatus = 2
 
 // maxPayload leaves room for an action at its limit when JSON escapes every byte of it.
 const maxPayload = 8 * action.MaxSize
+
+// longestWait makes the hook deny well before the agent gives up on it, and runs the tool.
+const longestWait = approvals.Duration(HookTimeout - time.Hour)
 
 // Gate is the hook's way to the daemon.
 type Gate interface {
@@ -102,7 +106,7 @@ func (h Hook) beforeTool(ctx context.Context, gate Gate, p *payload) int {
 		// It is asked once the agent shows its own dialog, so that the terminal can answer too.
 		a.Kind, a.Text, a.Questions = action.Internal, "", nil
 	}
-	switch d := gate.Ask(ctx, approvals.Submission{Action: a}, nil); {
+	switch d := gate.Ask(ctx, approvals.Submission{Action: a, Within: longestWait}, nil); {
 	case !d.Outcome.Permits():
 		return h.deny(d)
 	case d.Vouched():
@@ -123,7 +127,7 @@ func (h Hook) ownPrompt(ctx context.Context, gate Gate, p *payload) int {
 	if h.Agent == Codex && (a.Kind == action.Shell || a.Kind == action.Edit) {
 		a.Escapes = true
 	}
-	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true}, nil)
+	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true, Within: longestWait}, nil)
 	if d.Outcome.Permits() && !d.Vouched() || d.Outcome == approvals.Undeliverable || d.Outcome == approvals.Withdrawn {
 		return h.pass()
 	}

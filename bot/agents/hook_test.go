@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -166,8 +167,17 @@ func TestCursorIsJudgedUnderItsOwnName(t *testing.T) {
 		Agent: "cursor", Session: "c", Task: "g", Home: "/home/dev", Workspace: "/proj", Dir: "/proj",
 		Kind: action.Shell, Tool: "Shell", Command: "git push -f",
 	}
-	if diff := cmp.Diff([]approvals.Submission{{Action: want}}, got.asked); diff != "" || got.status != 2 {
+	if diff := cmp.Diff(want, got.asked[0].Action); diff != "" || got.status != 2 {
 		t.Errorf("status %d\n%s", got.status, diff)
+	}
+}
+
+func TestARequestEndsBeforeTheAgentGivesUpOnTheHook(t *testing.T) {
+	for _, event := range []string{"PreToolUse", "PermissionRequest"} {
+		within := time.Duration(run("claude", call(event, "x", "{}"), refused).asked[0].Within)
+		if within <= 0 || within >= agents.HookTimeout {
+			t.Errorf("%s waits %s", event, within)
+		}
 	}
 }
 
