@@ -23,9 +23,14 @@ func (g gitGuard) undoRedirects() error {
 }
 
 // protect makes read-only whatever, in the writable folders, tells git or an agent what to run.
-func (p *plan) protect() (gitGuard, error) {
+func (p *plan) protect(frozen []string) (gitGuard, error) {
 	var guard gitGuard
 	for _, folder := range p.open {
+		for _, path := range frozen {
+			if within(path, folder) {
+				p.freeze(path)
+			}
+		}
 		for _, name := range agentSettings {
 			p.freeze(filepath.Join(folder, name))
 		}

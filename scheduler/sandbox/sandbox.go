@@ -21,6 +21,8 @@ type Spec struct {
 	// Dir is the workspace. Home is shown as an empty folder that is thrown away afterwards.
 	Dir, Home   string
 	Read, Write []string
+	// Frozen are files that stay read-only where a writable folder holds them.
+	Frozen []string
 	// Programs are executables that are shown, read-only, with the folders they are installed in.
 	Programs []string
 	// Binds are sayso's own mounts, such as a run's socket. They are not checked against Hidden.
@@ -68,7 +70,7 @@ func Open(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, err
 	}
 	s := &Sandbox{spec: spec}
-	if s.git, err = plan.protect(); err != nil {
+	if s.git, err = plan.protect(spec.Frozen); err != nil {
 		return nil, err
 	}
 	socket := filepath.Join(spec.Scratch, "proxy")

@@ -1,0 +1,42 @@
+// Package jobapi holds the API's calls on jobs. They need the right to administer. It is apart from
+// package api because the hook links that, and must not link the scheduler.
+package jobapi
+
+import (
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/launch"
+	"sayso/scheduler"
+)
+
+// The calls. Those that give a Decision may answer "waiting", for an approver's yes.
+const (
+	List     api.Call[approvals.Page, []scheduler.Entry]   = "/v1/admin/jobs"
+	Show     api.Call[Named, scheduler.Entry]              = "/v1/admin/jobs/show"
+	Forecast api.Call[Jobs, []launch.Forecast]             = "/v1/admin/jobs/forecast"
+	Add      api.Call[Jobs, approvals.Decision]            = "/v1/admin/jobs/add"
+	Remove   api.Call[Named, api.None]                     = "/v1/admin/jobs/remove"
+	Pause    api.Call[Named, api.None]                     = "/v1/admin/jobs/pause"
+	Resume   api.Call[Named, approvals.Decision]           = "/v1/admin/jobs/resume"
+	Allow    api.Call[scheduler.Offer, approvals.Decision] = "/v1/admin/jobs/allow"
+	Withdraw api.Call[Named, api.None]                     = "/v1/admin/jobs/withdraw"
+	Run      api.Call[Named, scheduler.Run]                = "/v1/admin/jobs/run"
+	Wait     api.Call[api.Ref, scheduler.Run]              = "/v1/admin/jobs/wait"
+	Runs     api.Call[Named, []scheduler.Run]              = "/v1/admin/jobs/runs"
+	Output   api.Call[api.Ref, Text]                       = "/v1/admin/jobs/output"
+)
+
+// Named names a job.
+type Named struct {
+	Name string `json:"name"`
+}
+
+// Jobs are jobs that are not stored yet.
+type Jobs struct {
+	Jobs []scheduler.Job `json:"jobs"`
+}
+
+// Text is what a run printed.
+type Text struct {
+	Text string `json:"text"`
+}

@@ -1,0 +1,171 @@
+package launch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sayso/bot/agents"
+	"sayso/bot/agents/install"
+	"sayso/scheduler/sandbox"
+)
+
+// requireOwnHook checks an unconfined agent, which runs on the owner's own settings.
+func (b *Box) requireOwnHook(ctx context.Context) error {
+	agent := b.setup.Agent
+	if agent == "" {
+		return nil
+	}
+	status := install.Inspect(ctx, install.Target{Agent: agent, Env: b.env.list(), Dir: b.spec.Dir})
+	switch {
+	case len(status.Faults) > 0:
+		return fmt.Errorf("the hook of %s is not in force: %w", agent, status.Faults[0])
+	case status.File == "":
+		return fmt.Errorf("%s has no hook, so nothing would check it; run `sayso install %[1]s`", agent)
+	}
+	return nil
+}
+
+// confineAgent gives the agent a copy of its settings with the hook in force, its login and its model's host.
+func (b *Box) confineAgent(ctx context.Context) error {
+	agent := b.setup.Agent
+	if agent == "" {
+		return nil
+	}
+	p := profiles[agent]
+	owners := install.Target{Agent: agent, Env: b.env.list()}.UserDir()
+	// The copy has the same path inside and out, since Codex trusts a hook by its path.
+	folder := filepath.Join(b.spec.Scratch, agent)
+	b.env[p.folderVariable] = folder
+	maps.Copy(b.env, p.quiet)
+	target := b.checkTarget(folder)
+	settings, err := b.copySettings(owners, target.UserDir())
+	if err != nil {
+		return err
+	}
+	hook, err := findHook()
+	if err != nil {
+		return err
+	}
+	if err := install.Enforce(ctx, target, hook); err != nil {
+		return err
+	}
+	b.bind(hook, hook, false)
+	b.bind(folder, folder, true)
+	b.bind(target.File(), target.File(), false)
+	login := b.shareLogin(owners, target.UserDir())
+	b.spec.Hosts = append(b.spec.Hosts, b.modelHosts(settings, login)...)
+	for _, name := range []string{agent, "node"} {
+		if program := b.env.find(name); program != "" {
+			b.spec.Programs = append(b.spec.Programs, program)
+		}
+	}
+	return nil
+}
+
+// checkTarget is where the hook is installed and checked. The check may start the agent's CLI outside
+// the sandbox, so it gets neither the job's variables nor a folder that an earlier run could write to.
+func (b *Box) checkTarget(folder string) install.Target {
+	agent := b.setup.Agent
+	env := environment{"HOME": b.spec.Scratch, "PATH": inherit(b.setup.Base, "")["PATH"], profiles[agent].folderVariable: folder}
+	maps.Copy(env, profiles[agent].quiet)
+	target := install.Target{Agent: agent, Env: env.list(), Dir: b.spec.Scratch}
+	if agent == agents.Gemini {
+		target.Dir = b.spec.Dir // checked by reading files only, and no flag overrides a project's settings
+	}
+	return target
+}
+
+func findHook() (string, error) {
+	hook, err := install.FindHook()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(hook)
+}
+
+// copySettings returns the text of the files that may name a model's address.
+func (b *Box) copySettings(from, to string) (settings []byte, err error) {
+	if err := os.MkdirAll(to, 0o700); err != nil {
+		return nil, err
+	}
+	var files []string
+	if b.setup.Agent == agents.Claude {
+		// It holds the account and that the first-run questions were answered, and moves with the settings.
+		files = []string{filepath.Join(b.spec.Home, ".claude.json"), filepath.Join(from, ".claude.json")}
+	}
+	for _, name := range profiles[b.setup.Agent].settings {
+		files = append(files, filepath.Join(from, name))
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(to, filepath.Base(file)), text, 0o600); err != nil {
+			return nil, err
+		}
+		if filepath.Ext(file) != ".md" && filepath.Base(file) != ".claude.json" {
+			settings = append(settings, text...)
+		}
+	}
+	return settings, nil
+}
+
+// shareLogin returns the text of the login file, if there is one.
+func (b *Box) shareLogin(from, to string) []byte {
+	name := profiles[b.setup.Agent].login
+	from, to = filepath.Join(from, name), filepath.Join(to, name)
+	if strings.HasPrefix(name, "~/") {
+		from, to = b.path(name), b.path(name)
+	}
+	login, err := os.ReadFile(from)
+	if err == nil {
+		b.bind(from, to, true)
+	}
+	return login
+}
+
+var baseURLSetting = regexp.MustCompile(`(?im)^[^#\n]*?base_?url["']?\s*[:=]\s*["']?(https?://[^"'\s]+)`)
+
+// modelHosts are the addresses that the agent's settings and variables name, and those of its providers.
+func (b *Box) modelHosts(settings, login []byte) sandbox.Hosts {
+	var names []string
+	text := slices.Concat(bytes.ReplaceAll(settings, []byte(","), []byte("\n")), []byte("\n"))
+	providers := profiles[b.setup.Agent].providers
+	for _, p := range providers {
+		var keyed, moved bool
+		for name, value := range b.env {
+			if slices.ContainsFunc(p.variables, func(pattern string) bool { return named(name, pattern) }) {
+				keyed, moved = true, moved || strings.HasSuffix(name, "_BASE_URL")
+				text = fmt.Appendf(text, "%s=%s\n", name, value)
+			}
+		}
+		if !moved && (len(providers) == 1 || keyed || bytes.Contains(login, []byte(`"`+p.name))) {
+			names = append(names, p.hosts...)
+		}
+	}
+	for _, match := range baseURLSetting.FindAllSubmatch(text, -1) {
+		if address, err := url.Parse(string(match[1])); err == nil {
+			names = append(names, address.Host)
+		}
+	}
+	var hosts sandbox.Hosts
+	for _, name := range names {
+		if host, err := sandbox.ParseHosts([]string{name}); err == nil {
+			hosts = append(hosts, host...)
+		}
+	}
+	return hosts
+}

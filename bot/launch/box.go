@@ -1,0 +1,191 @@
+// Package launch gives a process its surroundings: an environment built from an allow-list, a socket
+// of its own to the gate, an agent's hook and login, and a sandbox. It serves jobs and `sayso sandbox`.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sayso/bot/client"
+	"sayso/bot/server"
+	"sayso/scheduler/process"
+	"sayso/scheduler/sandbox"
+)
+
+// Setup says what a process is given. Paths may start with "~/"; those other than Dir may be relative to Dir.
+type Setup struct {
+	Mode               sandbox.Mode
+	Dir                string
+	Read, Write, Hosts []string
+	// Base is the launcher's own environment, of which only a few variables are passed on.
+	Base []string
+	// Env and EnvFile add to those.
+	Env     map[string]string
+	EnvFile string
+	// Agent, if set, gets its hook, its login and its model's host.
+	Agent string
+	// Program is made visible wherever it is installed.
+	Program string
+	// Hidden are sayso's own files and folders.
+	Hidden      []string
+	OwnTerminal bool
+}
+
+// Box is a prepared Setup, in which any number of commands can run.
+type Box struct {
+	setup   Setup
+	spec    sandbox.Spec
+	env     environment
+	secrets []string
+	sandbox *sandbox.Sandbox
+	hangUp  func()
+}
+
+// Check reports what can be known beforehand of why Open would fail, but for a missing sandbox. It changes nothing.
+func (s Setup) Check() error {
+	_, err := s.plan()
+	return err
+}
+
+func (s Setup) plan() (*Box, error) {
+	b := &Box{setup: s, env: inherit(s.Base, s.Agent), hangUp: func() {}}
+	home := b.env["HOME"]
+	if !filepath.IsAbs(home) {
+		return nil, errors.New("HOME is not set for sayso; set it to a folder")
+	}
+	b.spec = sandbox.Spec{Mode: s.Mode, Home: home, Dir: home, Hidden: s.Hidden, OwnTerminal: s.OwnTerminal}
+	b.spec.Dir = b.path(s.Dir)
+	if info, err := os.Stat(b.spec.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("dir: %s is not a folder; create it, or correct the path", b.spec.Dir)
+	}
+	for _, path := range s.Read {
+		b.spec.Read = append(b.spec.Read, b.path(path))
+	}
+	for _, path := range s.Write {
+		b.spec.Write = append(b.spec.Write, b.path(path))
+	}
+	var err error
+	if b.spec.Hosts, err = sandbox.ParseHosts(s.Hosts); err != nil {
+		return nil, err
+	}
+	if s.Mode.Confined() {
+		if err := b.spec.Check(); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.addVariables(); err != nil {
+		return nil, err
+	}
+	if s.Agent != "" && b.env.find(s.Agent) == "" && s.Program == "" {
+		return nil, fmt.Errorf("%s is not on sayso's PATH (%s); install it, or set PATH in the job's env", s.Agent, b.env["PATH"])
+	}
+	return b, nil
+}
+
+func (b *Box) path(path string) string {
+	path = expandHome(path, b.spec.Home)
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(b.spec.Dir, path)
+}
+
+func expandHome(path, home string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return home + path[1:]
+	}
+	return path
+}
+
+// Open prepares the surroundings. Whatever runs in them reaches ask, and no other part of sayso.
+func Open(ctx context.Context, s Setup, ask http.Handler) (*Box, error) {
+	b, err := s.plan()
+	if err != nil {
+		return nil, err
+	}
+	if b.spec.Scratch, err = os.MkdirTemp("", "sayso-run-"); err != nil {
+		return nil, err
+	}
+	if err := b.open(ctx, ask); err != nil {
+		_, closeErr := b.Close()
+		return nil, errors.Join(err, closeErr)
+	}
+	return b, nil
+}
+
+func (b *Box) open(ctx context.Context, ask http.Handler) error {
+	socket := filepath.Join(b.spec.Scratch, "ask")
+	if err := b.listen(ctx, socket, ask); err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	b.env["PATH"] += string(filepath.ListSeparator) + filepath.Dir(self)
+	if !b.setup.Mode.Confined() {
+		b.env[client.SocketVariable] = socket
+		return b.requireOwnHook(ctx)
+	}
+	if err := sandbox.Available(ctx); err != nil {
+		return err
+	}
+	b.env[client.SocketVariable] = sandbox.Inside + "/ask.sock"
+	b.bind(socket, b.env[client.SocketVariable], false)
+	b.bind(self, self, false)
+	// Other runs keep their sockets next to this one's.
+	b.spec.Hidden = append(slices.Clone(b.spec.Hidden), b.spec.Scratch)
+	if program := b.env.find(b.setup.Program); program != "" {
+		b.spec.Programs = append(b.spec.Programs, program)
+	}
+	b.addGitIdentity(ctx)
+	if err := b.confineAgent(ctx); err != nil {
+		return err
+	}
+	b.sandbox, err = sandbox.Open(ctx, b.spec)
+	return err
+}
+
+// listen serves until Close, so that a process that is being ended can still report.
+func (b *Box) listen(ctx context.Context, socket string, ask http.Handler) error {
+	listener, err := server.ListenUnix(socket)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = server.Serve(ctx, listener, ask) // without its socket, a process is denied everything
+	}()
+	b.hangUp = func() { cancel(); <-done }
+	return nil
+}
+
+func (b *Box) bind(from, to string, writable bool) {
+	b.spec.Binds = append(b.spec.Binds, sandbox.Bind{From: from, To: to, Writable: writable})
+}
+
+// Command returns what runs argv in the box. The caller adds its streams.
+func (b *Box) Command(argv ...string) process.Command {
+	c := process.Command{Argv: argv, Dir: b.spec.Dir, Env: b.env.list()}
+	if b.sandbox != nil {
+		return b.sandbox.Confine(c)
+	}
+	return c
+}
+
+// Close returns the hosts that the sandbox refused. Call it once the commands have ended.
+func (b *Box) Close() (refused []string, err error) {
+	b.hangUp()
+	if b.sandbox != nil {
+		refused, err = b.sandbox.Refused(), b.sandbox.Close()
+	}
+	return refused, errors.Join(err, os.RemoveAll(b.spec.Scratch))
+}

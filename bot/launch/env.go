@@ -1,0 +1,138 @@
+package launch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+)
+
+// everyonesVariables are passed on to any process. A name that ends in "_" is a prefix.
+var everyonesVariables = []string{"HOME", "USER", "LOGNAME", "PATH", "LANG", "LC_", "TZ", "TERM", "COLORTERM"}
+
+const (
+	maxEnvFile = 1 << 20
+	// minSecret is the length under which a value is too likely to be an ordinary word.
+	minSecret = 8
+)
+
+type environment map[string]string
+
+func inherit(base []string, agent string) environment {
+	env := environment{"PATH": "/usr/local/bin:/usr/bin:/bin"}
+	allowed := slices.Concat(everyonesVariables, profiles[agent].allVariables())
+	for _, variable := range base {
+		name, value, _ := strings.Cut(variable, "=")
+		if slices.ContainsFunc(allowed, func(pattern string) bool { return named(name, pattern) }) {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func named(name, pattern string) bool {
+	return name == pattern || strings.HasSuffix(pattern, "_") && strings.HasPrefix(name, pattern)
+}
+
+func (e environment) list() []string {
+	list := make([]string, 0, len(e))
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		list = append(list, name+"="+e[name])
+	}
+	return list
+}
+
+// find returns the absolute path of a program, or nothing.
+func (e environment) find(program string) string {
+	folders := filepath.SplitList(e["PATH"])
+	if filepath.IsAbs(program) {
+		folders = []string{"/"}
+	}
+	for _, folder := range folders {
+		if path, err := exec.LookPath(filepath.Join(folder, program)); err == nil && filepath.IsAbs(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// addVariables adds the setup's own variables, and notes which values are secrets.
+func (b *Box) addVariables() error {
+	maps.Copy(b.env, b.setup.Env)
+	fromFile, err := b.readEnvFile()
+	if err != nil {
+		return fmt.Errorf("env_file: %w", err)
+	}
+	maps.Copy(b.env, fromFile)
+	for name, value := range b.env {
+		_, private := fromFile[name]
+		if variable := name + "=" + value; len(value) >= minSecret && (private || mask.Text(variable) != variable) {
+			b.secrets = append(b.secrets, value)
+		}
+	}
+	slices.SortFunc(b.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return nil
+}
+
+func (b *Box) readEnvFile() (variables map[string]string, err error) {
+	if b.setup.EnvFile == "" {
+		return nil, nil
+	}
+	path := b.path(b.setup.EnvFile)
+	if b.setup.Mode.Confined() {
+		if path, err = b.spec.Resolve(path); err != nil {
+			return nil, err
+		}
+		// A run that could edit it could choose the next run's PATH, and with it what sayso starts.
+		b.spec.Frozen = append(b.spec.Frozen, path)
+	}
+	text, err := risk.Disk.Read(path, maxEnvFile+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxEnvFile {
+		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
+	}
+	variables, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	if _, nameless := variables[""]; err != nil || nameless {
+		// The library's error quotes the file, which holds secrets.
+		return nil, fmt.Errorf("%s is not a list of NAME=value lines in UTF-8; look for a missing = or an open quote", path)
+	}
+	return variables, nil
+}
+
+// Redact hides the values of the env file, and of other variables that look like secrets.
+func (b *Box) Redact(text string) string {
+	for _, secret := range b.secrets {
+		text = strings.ReplaceAll(text, secret, mask.Marker)
+	}
+	return text
+}
+
+// addGitIdentity lets commits work without the owner's git config, which may hold credentials.
+func (b *Box) addGitIdentity(ctx context.Context) {
+	config := "[user]\n"
+	for key, fallback := range map[string]string{"name": "sayso", "email": "sayso@localhost"} {
+		query := exec.CommandContext(ctx, "git", "config", "--global", "--includes", "user."+key)
+		query.Env, query.Dir = inherit(b.setup.Base, "").list(), "/"
+		value, _ := query.Output() // unset, or there is no git
+		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace(cmp.Or(strings.TrimSpace(string(value)), fallback))
+		config += "\t" + key + ` = "` + quoted + "\"\n"
+	}
+	file := filepath.Join(b.spec.Scratch, "gitconfig")
+	if os.WriteFile(file, []byte(config), 0o600) == nil {
+		// git reads ~/.gitconfig after this one, so the owner can still mount theirs.
+		b.bind(file, filepath.Join(b.spec.Home, ".config", "git", "config"), false)
+	}
+}

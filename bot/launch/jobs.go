@@ -1,0 +1,133 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"time"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/risk"
+	"sayso/bot/agents/install"
+	"sayso/bot/client"
+	"sayso/bot/server"
+	"sayso/scheduler"
+	"sayso/scheduler/process"
+	"sayso/scheduler/sandbox"
+)
+
+// Launcher starts the processes of scheduled runs.
+type Launcher struct {
+	Gate *approvals.Gate
+	// Env is the daemon's environment.
+	Env []string
+	// Before, if set, is called with the folder of each run that is about to start. Its error fails the run.
+	Before func(ctx context.Context, job scheduler.Job, run scheduler.Run, dir string) error
+}
+
+func (l Launcher) setup(job scheduler.Job) Setup {
+	return Setup{
+		Mode: job.Mode(), Dir: job.Dir, Read: job.Read, Write: job.Write, Hosts: job.Hosts,
+		Base: l.Env, Env: job.Env, EnvFile: job.EnvFile, Agent: job.Agent, Hidden: l.Gate.Policy().Protected,
+	}
+}
+
+// Prepare implements scheduler.Launcher.
+func (l Launcher) Prepare(ctx context.Context, job scheduler.Job, run scheduler.Run, caller approvals.Caller) (scheduler.Stage, error) {
+	setup := l.setup(job)
+	setup.Env = map[string]string{"SAYSO_JOB": job.Name, "SAYSO_RUN": run.ID}
+	if !run.Slot.IsZero() {
+		setup.Env["SAYSO_SLOT"] = run.Slot.UTC().Format(time.RFC3339)
+	}
+	maps.Copy(setup.Env, job.Env)
+	box, err := Open(ctx, setup, server.Ask(l.Gate, caller))
+	if err != nil {
+		return nil, withWayOut(err)
+	}
+	if l.Before != nil {
+		if err := l.Before(ctx, job, run, box.spec.Dir); err != nil {
+			_, closeErr := box.Close()
+			return nil, errors.Join(err, closeErr)
+		}
+	}
+	return stage{box, job}, nil
+}
+
+// SandboxTrouble says why confined jobs cannot run on this machine, and both ways forward. It is nil if they can.
+func SandboxTrouble(ctx context.Context) error { return withWayOut(sandbox.Available(ctx)) }
+
+func withWayOut(err error) error {
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		return fmt.Errorf(`%w; or set sandbox = "full-access" to run the job unconfined`, err)
+	}
+	return err
+}
+
+// Forecast is what can be told of a job before it runs.
+type Forecast struct {
+	// Trouble is why it could not start.
+	Trouble string `json:"trouble,omitempty"`
+	// Blocked are the findings that would block its command or its verify command.
+	Blocked []risk.Finding `json:"blocked,omitempty"`
+	// Allow are the narrowest entries that would lift those. It is empty if none could.
+	Allow risk.Rules `json:"allow,omitempty"`
+}
+
+// Forecast runs nothing of the job.
+func (l Launcher) Forecast(job scheduler.Job) (f Forecast) {
+	box, err := l.setup(job).plan()
+	if err != nil {
+		return Forecast{Trouble: err.Error()}
+	}
+	liftable := true
+	for _, command := range []string{job.Command, job.Verify} {
+		if command == "" {
+			continue
+		}
+		sub := stage{box, job}.Describe(command)
+		left := job.Rules().Apply(sub.Action, l.Gate.Policy().Rules.Apply(sub.Action, *sub.Seen))
+		if len(left.Findings) > 0 {
+			entries := scheduler.Narrowest(sub.Action, left)
+			f.Blocked, f.Allow = append(f.Blocked, left.Findings...), append(f.Allow, entries...)
+			liftable = liftable && len(entries) > 0
+		}
+	}
+	if !liftable {
+		f.Allow = nil
+	}
+	return f
+}
+
+type stage struct {
+	*Box
+	job scheduler.Job
+}
+
+func (s stage) Describe(command string) approvals.Submission {
+	a := client.Locate(action.Action{Kind: action.Shell, Command: command, Home: s.spec.Home, Dir: s.spec.Dir})
+	seen := risk.Assess(a, risk.Env{Files: risk.Disk, Protected: s.setup.Hidden, Getenv: func(name string) string { return s.env[name] }})
+	return approvals.Submission{Action: a, Seen: &seen}
+}
+
+func (s stage) Shell(ctx context.Context, command string, out io.Writer) (int, error) {
+	return s.run(ctx, out, cmp.Or(s.job.Env["SHELL"], "/bin/sh"), "-c", command)
+}
+
+func (s stage) Agent(ctx context.Context, out io.Writer) (int, error) {
+	args := install.UnattendedArgs(s.job.Agent, s.job.Prompt, s.job.Mode().Confined())
+	if s.job.Model != "" {
+		// After the first argument, which may be a subcommand.
+		args = append([]string{args[0], "--model", s.job.Model}, args[1:]...)
+	}
+	return s.run(ctx, out, append([]string{s.job.Agent}, args...)...)
+}
+
+func (s stage) run(ctx context.Context, out io.Writer, argv ...string) (int, error) {
+	c := s.Command(argv...)
+	c.Stdout, c.Stderr = out, out
+	return process.Run(ctx, c)
+}
