@@ -77,7 +77,9 @@ func (p *payload) result(a action.Action) *approvals.Result {
 		return &approvals.Result{OK: firstLine(said.text("tool_response")) == "Exit code: 0"}
 	case a.Kind != action.Shell:
 		return &approvals.Result{OK: true}
-	case a.Agent == Codex || a.Tool == "Monitor" || response.has("backgroundTaskId") || p.input.lenient().flag("is_background"):
+	case a.Agent == Codex:
+		return codexResult(said.text("transcript_path"), said.text("tool_use_id"))
+	case a.Tool == "Monitor" || response.has("backgroundTaskId") || p.input.lenient().flag("is_background"):
 		return nil
 	case a.Agent == OpenCode && !said.has("exit_code"): // it was killed
 		return &approvals.Result{}

@@ -2,6 +2,9 @@ package agents_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -94,6 +97,20 @@ func TestAResultIsReportedOnlyWhereTheAgentTellsIt(t *testing.T) {
 		} else if diff := cmp.Diff(c.want, got.told[0].Result); diff != "" {
 			t.Errorf("%s %s:\n%s", c.agent, c.members, diff)
 		}
+	}
+}
+
+func TestCodexExitStatusComesFromTheEndOfItsTranscript(t *testing.T) {
+	const record = `{"type":"event_msg","payload":{"item":{"type":"CommandExecution","id":"%s","exit_code":%d}}}` + "\n"
+	transcript := filepath.Join(t.TempDir(), "rollout.jsonl")
+	text := strings.Repeat("x", 1<<20) + "\n" + fmt.Sprintf(record, "ours", 3) + fmt.Sprintf(record, "other", 0)
+	if err := os.WriteFile(transcript, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	members := fmt.Sprintf(makeInput+`"tool_name":"Bash","tool_use_id":"ours","transcript_path":%q`, transcript)
+	got := run("codex", payload("PostToolUse", members), ordinary).told[0].Result
+	if diff := cmp.Diff(&approvals.Result{Exit: 3}, got); diff != "" {
+		t.Error(diff)
 	}
 }
 
