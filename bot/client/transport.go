@@ -46,8 +46,8 @@ func Call[In, Out any](ctx context.Context, t Transport, call api.Call[In, Out],
 	return out, nil
 }
 
-// Socket is the Transport to a unix socket. It makes the system calls itself, because linking
-// package net would make the hook, which runs before every tool call, start half as fast.
+// Socket is the Transport to a unix socket. It makes the system calls itself, because package net
+// brings in the C library, whose loading would slow the hook before every tool call.
 type Socket string
 
 // Post implements Transport. HTTP/1.0 makes the reply end with the connection.

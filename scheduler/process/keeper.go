@@ -93,12 +93,13 @@ func endTree(childless, orphaned <-chan struct{}) {
 // entry is one live process of the machine.
 type entry struct{ pid, parent, group int }
 
-// signalTree signals the keeper's descendants and its process group, and reports whether there were any.
+// signalTree signals this process's descendants, and reports whether there were any. A keeper has
+// a session of its own, so its process group counts too.
 func signalTree(sig syscall.Signal) (found bool) {
 	self := os.Getpid()
 	children := map[int][]int{}
 	for _, p := range list() {
-		if p.group == self && p.pid != self {
+		if p.group == self && p.pid != self && os.Args[0] == keeperName {
 			p.parent = self
 		}
 		children[p.parent] = append(children[p.parent], p.pid)

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+)
+
+// recentEntries is how many entries a table shows unless told otherwise. Exports hold them all.
+const recentEntries = 50
+
+type logOptions struct {
+	query                 approvals.LogQuery
+	outcome, since, until string
+	last                  int
+	json, csv, follow     bool
+}
+
+func logCommand() *cobra.Command {
+	var o logOptions
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show every action and change of access",
+		Long:  "Shows the activity log, oldest first. A table shows the last 50 entries; --json and --csv give them all.",
+		Example: `  sayso log --agent claude --since 2h
+  sayso log --outcome blocked --follow
+  sayso log --since 2027-01-01 --csv > january.csv`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("last") && (o.follow || !o.json && !o.csv) {
+				o.last = recentEntries
+			}
+			if err := o.parse(time.Now()); err != nil {
+				return err
+			}
+			return o.list(cmd.Context(), o.writer(os.Stdout))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.query.Agent, "agent", "", "only this agent")
+	flags.StringVar(&o.outcome, "outcome", "", "only this outcome, such as refused or blocked")
+	flags.StringVar(&o.query.Search, "search", "", "only entries that hold this text")
+	flags.StringVar(&o.since, "since", "", `from this time: "2h", "7d", "2027-01-31" or "2027-01-31 14:00"`)
+	flags.StringVar(&o.until, "until", "", "before this time")
+	flags.IntVarP(&o.last, "last", "n", 0, "only the last so many; 0 for all")
+	flags.BoolVarP(&o.follow, "follow", "f", false, "go on as entries arrive")
+	flags.BoolVar(&o.json, "json", false, "print JSON, one object a line")
+	flags.BoolVar(&o.csv, "csv", false, "print CSV")
+	cmd.MarkFlagsMutuallyExclusive("json", "csv")
+	return cmd
+}
+
+func (o *logOptions) parse(now time.Time) (err error) {
+	outcomes := []approvals.Outcome{
+		approvals.Allowed, approvals.Approved, approvals.Blocked, approvals.Stopped, approvals.Refused,
+		approvals.TimedOut, approvals.Withdrawn, approvals.Undeliverable, approvals.Changed,
+	}
+	if o.query.Outcome = approvals.Outcome(o.outcome); o.outcome != "" && !slices.Contains(outcomes, o.query.Outcome) {
+		return fmt.Errorf("--outcome: %q is none of %v", o.outcome, outcomes)
+	}
+	if o.query.Since, err = parseMoment(o.since, now); err != nil {
+		return fmt.Errorf("--since: %w", err)
+	}
+	if o.query.Until, err = parseMoment(o.until, now); err != nil {
+		return fmt.Errorf("--until: %w", err)
+	}
+	return nil
+}
+
+func parseMoment(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	var ago approvals.Duration
+	if _, bareNumber := strconv.Atoi(text); bareNumber == nil || ago.UnmarshalText([]byte(text)) != nil {
+		return time.Time{}, fmt.Errorf(`%q is not a time; write "2h", "7d", "2027-01-31" or "2027-01-31 14:00"`, text)
+	}
+	return now.Add(-time.Duration(ago)), nil
+}
+
+// list hands the entries to write a page at a time, oldest first, so that memory stays flat.
+func (o *logOptions) list(ctx context.Context, write func([]approvals.Entry) error) error {
+	q := api.LogQuery{LogQuery: o.query}
+	var err error
+	if q.After, err = o.start(ctx); err != nil {
+		return err
+	}
+	q.Oldest, q.Limit = true, api.MaxPage
+	for {
+		page, err := adminWait(ctx, api.Log, q)
+		if q.Follow && ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := write(page); err != nil {
+			return err
+		}
+		if len(page) > 0 {
+			q.After = page[len(page)-1].ID
+		}
+		if len(page) < q.Limit && !o.follow {
+			return nil
+		}
+		q.Follow = q.Follow || len(page) < q.Limit
+	}
+}
+
+// start finds the id after which the last so many entries begin.
+func (o *logOptions) start(ctx context.Context) (after uint64, err error) {
+	q := api.LogQuery{LogQuery: o.query}
+	for left := o.last; left > 0; left -= q.Limit {
+		q.Limit = min(left, api.MaxPage)
+		page, err := adminWait(ctx, api.Log, q)
+		if err != nil || len(page) == 0 {
+			return after, err
+		}
+		q.Before = page[len(page)-1].ID
+		if after = q.Before - 1; len(page) < q.Limit {
+			break
+		}
+	}
+	return after, nil
+}
+
+func (o *logOptions) writer(w io.Writer) func([]approvals.Entry) error {
+	if o.csv {
+		return csvWriter(w)
+	}
+	t := table[approvals.Entry]{
+		header: []string{"ID", "TIME", "AGENT", "OUTCOME", "BY", "ACTION"},
+		empty:  "No entries.",
+		row: func(e approvals.Entry) []string {
+			outcome := string(e.Outcome)
+			if went := howItWent(e); went != "" {
+				outcome += ", " + went
+			}
+			return []string{strconv.FormatUint(e.ID, 10), localTime(e.Time), e.Agent, outcome, cmp.Or(e.By, string(e.Via)), e.Text}
+		},
+	}
+	return func(page []approvals.Entry) error {
+		if len(page) == 0 && (t.header == nil || o.follow) {
+			return nil
+		}
+		defer func() { t.header = nil }()
+		return t.print(w, page, o.json)
+	}
+}
+
+func howItWent(e approvals.Entry) string {
+	switch {
+	case e.Void != "":
+		return "not run"
+	case e.Result == nil:
+		return ""
+	case e.Result.OK:
+		return "succeeded"
+	case e.Result.Exit != 0:
+		return fmt.Sprintf("failed with exit status %d", e.Result.Exit)
+	}
+	return "failed"
+}
+
+func csvWriter(w io.Writer) func([]approvals.Entry) error {
+	out := csv.NewWriter(w)
+	rows := [][]string{{"id", "time", "outcome", "result", "event", "agent", "session", "machine", "cwd", "tool", "text", "rules", "via", "by", "answer", "reason", "job"}}
+	return func(page []approvals.Entry) error {
+		for _, e := range page {
+			row := []string{
+				strconv.FormatUint(e.ID, 10), e.Time.Format(time.RFC3339), string(e.Outcome), howItWent(e), e.Event, e.Agent, e.Session,
+				e.Machine, e.Dir, e.Tool, e.Text, strings.Join(e.Rules, " "), string(e.Via), e.By, string(e.Answer), e.Reason, e.Job,
+			}
+			for i := range row {
+				row[i] = inert(row[i])
+			}
+			rows = append(rows, row)
+		}
+		defer func() { rows = rows[:0] }()
+		return out.WriteAll(rows)
+	}
+}
+
+// inert keeps a spreadsheet from taking a cell for a formula.
+func inert(text string) string {
+	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
+		return "'" + text
+	}
+	return text
+}

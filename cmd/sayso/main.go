@@ -1,0 +1,96 @@
+// Command sayso is the approval daemon and its command line.
+//
+// Results go to standard output and everything else to standard error. An error is one line that
+// starts with "sayso: " and names the cause and the fix.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot"
+	"sayso/channels/card"
+)
+
+// exitDenied is the exit status of an action that did not run: EX_NOPERM.
+const exitDenied = 77
+
+// exitStatus ends the program with nothing more to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newRoot().ExecuteContext(ctx)
+	stop()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "sayso:", card.Visible(err.Error()))
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sayso",
+		Short: "Nothing risky runs without your say-so",
+		Long: `sayso stands between AI agents and their risky actions. Ordinary actions pass at once.
+Risky ones become a card in Telegram or Slack, and five minutes of silence is a no.`,
+		Example: `  sayso demo                 try it, with no account
+  sayso setup                pair a chat and put your agents behind the gate
+  sayso check 'rm -rf build' see what it would do with a command`,
+		Version:       bot.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	addGroup(root, "Set up:",
+		serveCommand(),
+		statusCommand(),
+	)
+	addGroup(root, "Ask:",
+		runCommand(),
+		askCommand(),
+	)
+	addGroup(root, "Look:",
+		pendingCommand(),
+		grantsCommand(),
+		logCommand(),
+	)
+	addGroup(root, "Control:",
+		modeCommand(),
+		safeCommand(),
+		stopCommand(),
+		resumeCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// takes checks the number of arguments, and shows the command's usage line when it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s; quote text that has spaces, and see `%s --help`", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
+}

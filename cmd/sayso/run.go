@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/risk"
+	"sayso/bot/client"
+	"sayso/bot/config"
+	"sayso/channels/card"
+	"sayso/scheduler/process"
+)
+
+func runCommand() *cobra.Command {
+	a := action.Action{Kind: action.Shell, Tool: "run"}
+	cmd := &cobra.Command{
+		Use:   "run [flags] {-- PROGRAM [ARG...] | -c TEXT}",
+		Short: "Ask the gate, then run a command",
+		Long: `Asks the gate, then runs the command with its own streams and exit status. A denied
+command does not run: the exit status is 77, and the cause is on standard error.`,
+		Example: `  sayso run -- rm -rf build
+  sayso run --agent deploy --session nightly -c 'make clean && make release'`,
+		RunE: func(cmd *cobra.Command, argv []string) error {
+			switch {
+			case (a.Command == "") == (len(argv) == 0):
+				return errors.New("give either a program after --, or shell text with -c; see `sayso run --help`")
+			case a.Command == "":
+				a.Command = risk.Quote(argv)
+			default:
+				// The text is judged as bash reads it, so no other shell may run it.
+				argv = []string{"bash", "-c", "--", a.Command}
+			}
+			return runGated(cmd.Context(), a, argv)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().StringVarP(&a.Command, "command", "c", "", "shell text to run with bash")
+	askerFlags(cmd, &a)
+	return cmd
+}
+
+func askerFlags(cmd *cobra.Command, a *action.Action) {
+	cmd.Flags().StringVar(&a.Agent, "agent", "cli", "who asks: the name on cards, grants and in the log")
+	cmd.Flags().StringVar(&a.Session, "session", "", "the agent's session, which has one thread in Slack")
+	cmd.Flags().StringVar(&a.Task, "task", "", "the task, for which trust and refusals hold")
+}
+
+// decide asks the gate, showing where the card went meanwhile.
+func decide(ctx context.Context, c *client.Client, sub approvals.Submission) approvals.Decision {
+	done := func() {}
+	d := c.Ask(ctx, sub, func(waiting approvals.Decision) { done = showWaiting("waiting for approval", waiting) })
+	done()
+	return d
+}
+
+func denied(d approvals.Decision) error {
+	fmt.Fprintf(os.Stderr, "sayso: %s: %s\n", d.Outcome, card.Visible(d.Message))
+	return exitStatus(exitDenied)
+}
+
+func runGated(ctx context.Context, a action.Action, argv []string) error {
+	c, err := agentClient()
+	if err != nil {
+		return denied(approvals.Deny(approvals.Undeliverable, err.Error()+".", ""))
+	}
+	d := decide(ctx, c, approvals.Submission{Action: a})
+	if !d.Outcome.Permits() {
+		return denied(d)
+	}
+	// From here on signals are the program's to handle, and only a stop ends it.
+	ctx = context.WithoutCancel(ctx)
+	running, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	errStopped := errors.New("stopped")
+	go func() {
+		if c.AwaitStop(running, approvals.Scope{Agent: a.Agent, Session: a.Session}) {
+			end(errStopped)
+		}
+	}()
+	status := process.RunAttached(running, argv, config.ChildEnv(os.Environ()))
+	_ = c.Report(ctx, d, approvals.Result{OK: status == 0, Exit: status}) // the exit status matters more
+	if errors.Is(context.Cause(running), errStopped) {
+		fmt.Fprintln(os.Stderr, "sayso: stopped: a person stopped this agent, so the command was ended before it finished")
+		status = exitDenied
+	}
+	return exitUnlessZero(status)
+}
+
+func exitUnlessZero(status int) error {
+	if status == 0 {
+		return nil
+	}
+	return exitStatus(status)
+}

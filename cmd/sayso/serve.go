@@ -1,0 +1,36 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot"
+	"sayso/bot/paths"
+)
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the daemon",
+		Long: `Runs the gate, the chats and the scheduled jobs. With no chat set up, this terminal and the
+review page take the cards. SIGHUP reloads the config file; a broken one leaves the old one in force.`,
+		Example: "  sayso serve\n  TELEGRAM_BOT_TOKEN_FILE=~/bot-token sayso serve",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := paths.Find()
+			if err != nil {
+				return err
+			}
+			reload := make(chan os.Signal, 1)
+			signal.Notify(reload, syscall.SIGHUP)
+			return bot.Serve(cmd.Context(), bot.Options{
+				Paths: p, Stdin: os.Stdin, Stdout: os.Stdout, Reload: reload,
+				Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+			})
+		},
+	}
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot/api"
+	"sayso/channels/card"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show whether the daemon runs and its channels are connected",
+		Long:    "The exit status is 0 once the daemon answers and its channels are connected.",
+		Example: "  sayso status\n  until sayso status >/dev/null; do sleep 1; done",
+		Args:    takes(0, 0),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		status, err := settledStatus(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			err = printJSON(os.Stdout, status)
+		} else {
+			err = printStatus(os.Stdout, status)
+		}
+		if len(status.Channels) == 0 {
+			return errors.New("no channel can show cards; run `sayso setup`")
+		}
+		for _, c := range status.Channels {
+			if !c.Connected {
+				return fmt.Errorf("%s is not connected: %s", c.Name, c.Detail)
+			}
+		}
+		return err
+	}
+	return cmd
+}
+
+// settledStatus gives a daemon that has just started a few seconds to connect.
+func settledStatus(ctx context.Context) (api.Status, error) {
+	for giveUp := time.Now().Add(3 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		status, err := admin(ctx, api.GetStatus, api.None{})
+		connecting := slices.ContainsFunc(status.Channels, func(c api.Channel) bool { return c.Connecting })
+		if err != nil || !connecting || time.Now().After(giveUp) {
+			return status, err
+		}
+	}
+}
+
+func printStatus(w io.Writer, s api.Status) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	line := func(name, text string) { fmt.Fprintf(out, "%s\t%s\n", name, card.VisibleLine(text)) }
+	line("daemon", fmt.Sprintf("sayso %s, running since %s", s.Version, localTime(s.Started)))
+	line("storage", s.Storage)
+	for _, c := range s.Channels {
+		state := "connected"
+		if !c.Connected {
+			state = "not connected"
+		}
+		if c.Detail != "" {
+			state += ": " + c.Detail
+		}
+		line(c.Name, state)
+		for _, warning := range c.Warnings {
+			line("warning", warning)
+		}
+	}
+	line("mode", describeModes(s.Controls.Modes))
+	for _, stop := range s.Controls.Stops {
+		line("stopped", stop.String())
+	}
+	line("waiting", plural(s.Waiting, "request"))
+	for _, warning := range s.Warnings {
+		line("warning", warning)
+	}
+	line("protection", fmt.Sprintf("an unconfined agent under the daemon's own user (uid %d) is stopped from mistakes, not from a determined attack", s.UID))
+	line("", "`sayso sandbox`, or a daemon under another user, closes that")
+	return out.Flush()
+}
