@@ -1,0 +1,121 @@
+package slack
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+
+	"sayso/channels/card"
+)
+
+var unescaper = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+
+// interaction is the part of a tap or a submitted dialog that is used. The
+// library's type also decodes every block of the message, and fails the whole tap
+// if Slack has added to one of them.
+type interaction struct {
+	Type        slackapi.InteractionType `json:"type"`
+	TriggerID   string                   `json:"trigger_id"`
+	ResponseURL string                   `json:"response_url"`
+	Container   slackapi.Container       `json:"container"`
+	User        struct {
+		ID     string `json:"id"`
+		Name   string `json:"name"`
+		TeamID string `json:"team_id"`
+	} `json:"user"`
+	Message struct {
+		Thread string `json:"thread_ts"`
+	} `json:"message"`
+	Actions []struct {
+		Value string `json:"value"`
+		At    string `json:"action_ts"`
+	} `json:"actions"`
+	View struct {
+		ID    string             `json:"id"`
+		Note  string             `json:"private_metadata"`
+		State slackapi.ViewState `json:"state"`
+	} `json:"view"`
+}
+
+// translate returns an event with no kind for an envelope that is not for us.
+func (l *listener) translate(request socketmode.Request) card.Event {
+	var event card.Event
+	switch request.Type {
+	case socketmode.RequestTypeSlashCommands:
+		var command slackapi.SlashCommand
+		if json.Unmarshal(request.Payload, &command) == nil {
+			event = l.commandEvent(command)
+		}
+	case socketmode.RequestTypeInteractive:
+		var in interaction
+		if json.Unmarshal(request.Payload, &in) == nil {
+			event = interactionEvent(in)
+			event.From = l.person(in.User.ID, in.User.Name, in.User.TeamID)
+		}
+	}
+	event.ID = cmp.Or(event.ID, request.EnvelopeID)
+	event.Direct = strings.HasPrefix(event.Place.Chat, "D")
+	if event.At.IsZero() {
+		event.At = time.Now()
+	}
+	return event
+}
+
+// person compares teams, since a payload's own flags for strangers are never set.
+func (l *listener) person(id, name, team string) card.Person {
+	ours := team == "" || team == l.self.TeamID || team == l.self.EnterpriseID
+	return card.Person{ID: id, Name: name, Outsider: id == "" || !ours}
+}
+
+func (l *listener) commandEvent(c slackapi.SlashCommand) card.Event {
+	name, args := card.SplitCommand(unescaper.Replace(c.Text))
+	return card.Event{
+		Kind:    card.Commanded,
+		ID:      c.TriggerID,
+		From:    l.person(c.UserID, c.UserName, c.TeamID),
+		Place:   card.Place{Chat: c.ChannelID},
+		Command: cmp.Or(strings.TrimPrefix(name, "/"), "help"),
+		Args:    args,
+		Origin:  card.Origin{Reply: c.ResponseURL, Prompt: c.TriggerID},
+	}
+}
+
+func interactionEvent(in interaction) card.Event {
+	var note dialogNote
+	switch {
+	case in.Type == slackapi.InteractionTypeBlockActions && len(in.Actions) > 0:
+		return tapEvent(in)
+	case in.Type == slackapi.InteractionTypeViewSubmission && json.Unmarshal([]byte(in.View.Note), &note) == nil:
+		text := in.View.State.Values[answerField][answerField].Value
+		return card.Event{Kind: card.Answered, ID: in.View.ID, Place: note.Place, Data: note.Data, Text: text}
+	}
+	return card.Event{}
+}
+
+func tapEvent(in interaction) card.Event {
+	ref := card.Ref{Chat: in.Container.ChannelID, ID: in.Container.MessageTs}
+	// A thread's parent names itself as its thread, once it has replies.
+	if thread := cmp.Or(in.Container.ThreadTs, in.Message.Thread); thread != ref.ID {
+		ref.Thread = thread
+	}
+	if in.Container.IsEphemeral {
+		ref.Private = in.ResponseURL
+	}
+	event := card.Event{
+		Kind:    card.Tapped,
+		ID:      in.TriggerID,
+		Place:   card.Place{Chat: ref.Chat, Thread: ref.Thread},
+		Message: ref,
+		Data:    in.Actions[0].Value,
+		Origin:  card.Origin{Reply: in.ResponseURL, Prompt: in.TriggerID},
+	}
+	if seconds, err := strconv.ParseFloat(in.Actions[0].At, 64); err == nil {
+		event.At = time.UnixMilli(int64(seconds * 1000))
+	}
+	return event
+}

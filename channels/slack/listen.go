@@ -1,0 +1,135 @@
+package slack
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	slackapi "github.com/slack-go/slack"
+	"golang.org/x/time/rate"
+
+	"sayso/channels/card"
+	"sayso/channels/internal/wire"
+)
+
+const (
+	// Slack allows one new connection a minute, and a small burst.
+	connectEvery = time.Minute
+	connectBurst = 5
+	// Slack tells how many connections an app has only as one opens, so while there
+	// are too many, the driver reconnects to count again.
+	recountEvery = 2 * time.Minute
+	// backlog is how many acknowledged events can wait for the handler.
+	backlog     = 1024
+	handleTries = 4
+
+	crowdedWarning = "slack: another program is connected to this app and takes some of its taps; stop it, or give each daemon an app of its own"
+)
+
+// listener is one run of Listen. The library's own loop reconnects without pause,
+// hides why Slack hung up, and loses taps by closing a socket before the next is open.
+type listener struct {
+	*Driver
+	self     *slackapi.AuthTestResponse
+	events   chan card.Event
+	connects *rate.Limiter
+	sockets  atomic.Int32 // how many of ours are open
+	workers  sync.WaitGroup
+}
+
+// Listen implements [card.Driver].
+func (d *Driver) Listen(ctx context.Context, to card.Listener) error {
+	l := &listener{
+		Driver:   d,
+		events:   make(chan card.Event, backlog),
+		connects: rate.NewLimiter(rate.Every(connectEvery), connectBurst),
+	}
+	defer l.workers.Wait()
+	defer d.health.Stopped()
+	l.workers.Go(func() { l.dispatch(ctx, to) })
+	var last *socket
+	for failures := 0; ctx.Err() == nil; {
+		next, err := l.connect(ctx)
+		if err == nil {
+			failures = 0
+			l.serve(ctx, next, last)
+			last = next
+		} else if ctx.Err() == nil {
+			failure := card.AsError(err)
+			d.health.Down(failure)
+			wire.Sleep(ctx, max(failure.RetryAfter, wire.Backoff(failures)))
+			failures++
+		}
+	}
+	return nil
+}
+
+func (l *listener) connect(ctx context.Context) (*socket, error) {
+	if l.self == nil {
+		self, err := l.identify(ctx)
+		if err != nil {
+			return nil, err
+		}
+		l.self = self
+	}
+	if missing := 1 - l.connects.Tokens(); missing > 0 {
+		wire.Sleep(ctx, time.Duration(missing*float64(connectEvery)))
+	}
+	address, err := l.socketURL(ctx)
+	// A call that did not get through costs nothing, so an outage ends quickly.
+	if err == nil || card.AsError(err).Failure != card.Temporary {
+		l.connects.Reserve()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.dial(ctx, address)
+}
+
+// serve returns when it is time for another socket.
+func (l *listener) serve(ctx context.Context, s, last *socket) {
+	// Slack goes on counting a socket that broke, for a while.
+	miscounted := last != nil && last.broke.Load()
+	if last != nil {
+		last.retire()
+	}
+	var recount <-chan time.Time
+	if s.others == 0 {
+		l.health.Warn(crowdedWarning, 0)
+	} else {
+		recount = time.After(recountEvery)
+		if !miscounted {
+			l.health.Warn(crowdedWarning, 2*recountEvery)
+		}
+	}
+	l.health.Up()
+	select {
+	case failure := <-s.ending:
+		if failure != nil && ctx.Err() == nil {
+			l.health.Down(failure)
+		}
+	case <-recount:
+	case <-ctx.Done():
+	}
+}
+
+// dispatch hands on events in order. Slack never repeats one that was
+// acknowledged, so it is tried again here.
+func (l *listener) dispatch(ctx context.Context, to card.Listener) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-l.events:
+			err := to.Handle(ctx, event)
+			for tries := 1; err != nil && tries < handleTries && ctx.Err() == nil; tries++ {
+				wire.Sleep(ctx, wire.Backoff(tries-1))
+				err = to.Handle(ctx, event)
+			}
+			if err != nil && ctx.Err() == nil {
+				l.health.Warn("slack: a tap or command was lost, since it could not be recorded: "+err.Error(), 2*time.Minute)
+			}
+		}
+	}
+}

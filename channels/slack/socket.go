@@ -1,0 +1,157 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"github.com/slack-go/slack/socketmode"
+
+	"sayso/channels/card"
+	"sayso/channels/internal/wire"
+)
+
+const (
+	// maxSilence is how long a socket may go without a ping before it counts as dead.
+	maxSilence = 30 * time.Second
+	// overlap is how long a replaced socket is still read. Slack warns ten seconds
+	// before it hangs up, and may use the socket until then.
+	overlap  = 15 * time.Second
+	maxFrame = 4 << 20
+)
+
+// socket is one Socket Mode connection.
+type socket struct {
+	conn   *websocket.Conn
+	others int // connections to the app that are not ours
+	// ending says that another socket is needed, and gives the failure if it is one.
+	ending  chan *card.Error
+	broke   atomic.Bool
+	retired chan struct{}
+}
+
+// dial returns a socket that Slack has greeted and that is being read.
+func (l *listener) dial(ctx context.Context, address string) (*socket, error) {
+	ours := int(l.sockets.Load()) + 1
+	dialing, cancel := context.WithTimeout(ctx, wire.CallTimeout)
+	defer cancel()
+	conn, _, err := l.dialer.DialContext(dialing, address, nil) //nolint:bodyclose // the library closes it
+	if err != nil {
+		return nil, l.socketError(err)
+	}
+	s := &socket{conn: conn, ending: make(chan *card.Error, 1), retired: make(chan struct{})}
+	conn.SetReadLimit(maxFrame)
+	pong := conn.PingHandler()
+	conn.SetPingHandler(func(data string) error {
+		s.extend()
+		return pong(data)
+	})
+	unwatch := context.AfterFunc(dialing, func() { conn.Close() })
+	hello, err := s.read()
+	unwatch()
+	if err != nil {
+		conn.Close()
+		return nil, l.socketError(err)
+	}
+	if hello.Type != socketmode.RequestTypeHello {
+		conn.Close()
+		return nil, hungUp(hello.Reason)
+	}
+	s.others = max(0, hello.NumConnections-ours)
+	l.sockets.Add(1)
+	l.workers.Go(func() {
+		defer l.sockets.Add(-1)
+		l.receive(ctx, s)
+	})
+	return s, nil
+}
+
+// receive reads the socket until it fails, ctx ends, or it has been retired for long enough.
+func (l *listener) receive(ctx context.Context, s *socket) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	l.workers.Go(func() {
+		select {
+		case <-s.retired:
+			wire.Sleep(ctx, overlap)
+		case <-ctx.Done():
+		}
+		s.conn.Close()
+	})
+	for warned := false; ; {
+		request, err := s.read()
+		if err == nil && request.EnvelopeID != "" {
+			err = s.acknowledge(request.EnvelopeID)
+		}
+		switch {
+		case err != nil:
+			s.broke.Store(!warned)
+			s.end(l.socketError(err))
+			return
+		case request.Type != socketmode.RequestTypeDisconnect:
+			l.enqueue(ctx, request)
+		case request.Reason == "warning", request.Reason == "refresh_requested":
+			warned = true
+			s.end(nil)
+		default:
+			s.end(hungUp(request.Reason))
+			return
+		}
+	}
+}
+
+func (l *listener) enqueue(ctx context.Context, request socketmode.Request) {
+	if event := l.translate(request); event.Kind != "" {
+		select {
+		case l.events <- event:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// read returns as much of a frame as can be decoded, so that even an envelope of a
+// shape that is new to the library is acknowledged.
+func (s *socket) read() (request socketmode.Request, err error) {
+	s.extend()
+	_, frame, err := s.conn.ReadMessage()
+	if err == nil {
+		_ = json.Unmarshal(frame, &request)
+	}
+	return request, err
+}
+
+// extend ignores an error, which the next read meets too.
+func (s *socket) extend() { _ = s.conn.SetReadDeadline(time.Now().Add(maxSilence)) }
+
+func (s *socket) acknowledge(envelope string) error {
+	if err := s.conn.SetWriteDeadline(time.Now().Add(wire.CallTimeout)); err != nil {
+		return err
+	}
+	return s.conn.WriteJSON(socketmode.Response{EnvelopeID: envelope})
+}
+
+// end keeps only the first reason.
+func (s *socket) end(failure *card.Error) {
+	select {
+	case s.ending <- failure:
+	default:
+	}
+}
+
+func (s *socket) retire() { close(s.retired) }
+
+func (l *listener) socketError(err error) *card.Error {
+	return wire.Scrub(card.Errorf(card.Temporary, "slack: the socket failed (%s); check that the network lets WebSockets through", wire.Cause(err)), l.secrets...)
+}
+
+func hungUp(reason string) *card.Error {
+	switch reason {
+	case "link_disabled":
+		return card.Errorf(card.Permanent, `slack: Socket Mode is off for the app; turn it on on the app's "Socket Mode" page`)
+	case "too_many_websockets":
+		return card.Errorf(card.Permanent, "slack: the app has too many connections; stop the other programs that use it, or give each daemon an app of its own")
+	}
+	return wire.Scrub(card.Errorf(card.Temporary, "slack: the service hung up (%s)", reason))
+}
