@@ -46,6 +46,12 @@ func Main(agent string, gate Gate) int {
 	return h.Run(ctx, gate)
 }
 
+// Fail denies the call of a hook that cannot even start, and returns the exit status.
+func Fail(stderr io.Writer, err error) int {
+	fmt.Fprintln(stderr, failure(err).Message)
+	return DeniedStatus
+}
+
 // workspace is empty where the payload's folder is the workspace. Claude Code's follows each cd,
 // and Codex's the folder that the model picks.
 func workspace(agent string) string {

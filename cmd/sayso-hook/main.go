@@ -27,8 +27,7 @@ func main() {
 	if errors.Is(err, client.ErrRemote) {
 		err = handOver(agent)
 	}
-	fmt.Fprintf(os.Stderr, "This action did not run: %v. Ask the person to run `sayso doctor`.\n", err)
-	os.Exit(agents.DeniedStatus)
+	os.Exit(agents.Fail(os.Stderr, err))
 }
 
 // handOver becomes `sayso hook`, which can speak TLS to a remote daemon. It returns only if that fails.

@@ -57,7 +57,10 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 	})
 	addGroup(root, "Set up:",
 		serveCommand(),
+		installCommand(),
+		uninstallCommand(),
 		statusCommand(),
+		doctorCommand(),
 	)
 	addGroup(root, "Ask:",
 		runCommand(),
@@ -74,6 +77,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		stopCommand(),
 		resumeCommand(),
 	)
+	root.AddCommand(hookCommand())
 	return root
 }
 

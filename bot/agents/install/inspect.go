@@ -36,7 +36,7 @@ func Inspect(ctx context.Context, t Target) Status {
 			status.Faults = append(status.Faults, Fault{t.Agent + " cannot load its settings", err.Error()})
 		case hook != "" && status.File != "":
 			problem := "the hook is in both " + status.File + " and " + scope.File() + ", so it may ask twice"
-			status.Faults = append(status.Faults, Fault{problem, "run " + scope.command("uninstall")})
+			status.Faults = append(status.Faults, Fault{problem, "run " + scope.Command("uninstall")})
 		case hook != "":
 			status.File = scope.File()
 			status.Faults = append(status.Faults, scope.faults(ctx, hook)...)
@@ -55,7 +55,7 @@ func (t Target) scopes() []Target {
 }
 
 func (t Target) faults(ctx context.Context, hook string) []Fault {
-	reinstall := "run " + t.command("install")
+	reinstall := "run " + t.Command("install")
 	if _, err := exec.LookPath(hook); err != nil {
 		return []Fault{{hook + " is missing or cannot be run, so every tool call is denied", reinstall}}
 	}

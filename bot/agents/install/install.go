@@ -18,7 +18,7 @@ func Install(t Target, hook string) ([]Edit, error) {
 	}
 	if user := t.scoped(false); t.Project && user.installed() && !t.installed() {
 		return nil, fmt.Errorf("%s already covers every project, and a second hook would ask twice; to cover only this one, first run %s",
-			user.File(), user.command("uninstall"))
+			user.File(), user.Command("uninstall"))
 	}
 	return plan(t, hook)
 }

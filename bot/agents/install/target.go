@@ -78,8 +78,8 @@ func (t Target) scoped(project bool) Target {
 	return t
 }
 
-// command is the sayso command that applies verb to this target.
-func (t Target) command(verb string) string {
+// Command is the sayso command that applies verb to this target.
+func (t Target) Command(verb string) string {
 	if t.Project {
 		return "`sayso " + verb + " --project " + t.Agent + "`"
 	}
@@ -113,7 +113,7 @@ func Find(env []string, dir string) []Target {
 	var found []Target
 	for _, agent := range agents.Names() {
 		t := Target{Agent: agent, Env: env, Dir: dir}
-		if _, err := os.Stat(t.UserDir()); err == nil || t.Program() != "" {
+		if _, err := os.Stat(t.UserDir()); err == nil || t.Program() != "" || t.scoped(true).installed() {
 			found = append(found, t)
 		}
 	}

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot/agents"
+)
+
+// hookCommand is sayso-hook for a remote daemon, whose TLS would slow the small program down.
+func hookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "hook AGENT",
+		Short:   "Do the work of sayso-hook",
+		Example: "  sayso hook claude < payload.json",
+		Hidden:  true,
+		Args:    takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			gate, err := agentClient()
+			if err != nil {
+				return exitStatus(agents.Fail(os.Stderr, err))
+			}
+			return exitStatus(agents.Main(args[0], gate))
+		},
+	}
+}

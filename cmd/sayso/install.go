@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot/agents"
+	"sayso/bot/agents/install"
+	"sayso/bot/config"
+	"sayso/channels/card"
+)
+
+func installCommand() *cobra.Command {
+	return wiringCommand(installAgent, &cobra.Command{
+		Use:     "install",
+		Short:   "Put an agent behind the gate",
+		Long:    "It shows the change to the agent's settings first, and is safe to repeat.",
+		Example: "  sayso install claude\n  sayso install codex --project --yes",
+	})
+}
+
+func uninstallCommand() *cobra.Command {
+	return wiringCommand(uninstallAgent, &cobra.Command{
+		Use:     "uninstall",
+		Short:   "Take sayso's hook out of an agent's settings",
+		Example: "  sayso uninstall claude",
+	})
+}
+
+// wiringCommand completes a command that edits one agent's settings.
+func wiringCommand(edit func(ctx context.Context, t install.Target, yes bool) error, cmd *cobra.Command) *cobra.Command {
+	cmd.Use += " " + strings.Join(agents.Names(), "|")
+	cmd.Args, cmd.ValidArgs = takes(1, 1), agents.Names()
+	project := cmd.Flags().Bool("project", false, "use the settings of the current folder, not the user's")
+	yes := cmd.Flags().BoolP("yes", "y", false, "make the change without asking")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		return edit(cmd.Context(), install.Target{Agent: args[0], Env: config.ChildEnv(os.Environ()), Dir: dir, Project: *project}, *yes)
+	}
+	return cmd
+}
+
+// installAgent shows the change, makes it on a yes, and fails unless the hook is then in force.
+func installAgent(ctx context.Context, t install.Target, yes bool) error {
+	hook, err := install.FindHook()
+	if err != nil {
+		return err
+	}
+	edits, err := install.Install(t, hook)
+	if err != nil {
+		return err
+	}
+	if len(edits) == 0 {
+		fmt.Printf("The hook is already in %s.\n", t.File())
+	} else if err := showAndApply(ctx, edits, yes); err != nil {
+		return err
+	}
+	if faults := install.Inspect(ctx, t).Faults; len(faults) > 0 {
+		return fmt.Errorf("the hook is installed, but %w", faults[0])
+	}
+	fmt.Printf("%s is behind the gate.\n%s\n", t.Agent, install.Advice(t))
+	return nil
+}
+
+func uninstallAgent(ctx context.Context, t install.Target, yes bool) error {
+	edits, err := install.Uninstall(t)
+	if err != nil {
+		return err
+	}
+	if len(edits) == 0 {
+		fmt.Printf("There is no hook in %s.\n", t.File())
+	} else if err := showAndApply(ctx, edits, yes); err != nil {
+		return err
+	}
+	if file := install.Inspect(ctx, t).File; file != "" {
+		t.Project = !t.Project
+		fmt.Printf("%s still has the hook; %s takes it out.\n", file, t.Command("uninstall"))
+	} else if len(edits) > 0 {
+		fmt.Printf("%s is no longer behind the gate. Restart it.\n", t.Agent)
+	}
+	return nil
+}
+
+func showAndApply(ctx context.Context, edits []install.Edit, yes bool) error {
+	for _, edit := range edits {
+		fmt.Println(card.Visible(strings.ReplaceAll(edit.Diff(), "\r\n", "\n")))
+	}
+	if !yes && !agrees(ctx, "Make this change?") {
+		return errors.New("nothing was changed; answer y, or pass --yes")
+	}
+	return install.Apply(edits)
+}
+
+// agrees asks at the terminal. The end of input and an interrupt are a no.
+func agrees(ctx context.Context, question string) bool {
+	fmt.Fprint(os.Stderr, question, " [y/N] ")
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		typed <- line
+	}()
+	var line string
+	select {
+	case line = <-typed:
+	case <-ctx.Done():
+	}
+	if !strings.HasSuffix(line, "\n") || !isTerminal(os.Stdin) {
+		fmt.Fprintln(os.Stderr)
+	}
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes"
+}
