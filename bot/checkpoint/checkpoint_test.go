@@ -1,0 +1,434 @@
+package checkpoint_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"sayso/approvals/risk"
+	"sayso/bot/checkpoint"
+)
+
+// rig is a store and a workspace. Its paths are relative to the workspace.
+type rig struct {
+	testing.TB
+	store checkpoint.Store
+	dir   string
+}
+
+func newRig(t testing.TB, files ...string) *rig {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	base, _ := filepath.EvalSymlinks(t.TempDir())
+	r := &rig{t, checkpoint.Store{Dir: filepath.Join(base, "store")}, filepath.Join(base, "my project")}
+	r.must(os.Mkdir(r.dir, 0o755))
+	r.write(files...)
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) path(p string) string { return filepath.Join(r.dir, p) }
+func (r *rig) remove(p string)      { r.must(os.RemoveAll(r.path(p))) }
+
+// write takes pairs of a path and its content.
+func (r *rig) write(files ...string) {
+	for file := range slices.Chunk(files, 2) {
+		r.must(os.MkdirAll(filepath.Dir(r.path(file[0])), 0o755))
+		r.must(os.WriteFile(r.path(file[0]), []byte(file[1]), 0o644))
+	}
+}
+
+func (r *rig) git(dir string, args ...string) {
+	cmd := exec.Command("git", append([]string{"-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "maintenance.auto=false"}, args...)...)
+	cmd.Dir, cmd.Env = r.path(dir), []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		r.Fatalf("git %v: %v: %s", args, err, out)
+	}
+}
+
+func (r *rig) commit(dir string) {
+	r.git(dir, "init")
+	r.git(dir, "add", ".")
+	r.git(dir, "commit", "-m", "first")
+}
+
+func (r *rig) take(targets ...string) checkpoint.Checkpoint {
+	r.Helper()
+	for i := range targets {
+		targets[i] = r.path(targets[i])
+	}
+	cp, err := r.store.Take(r.Context(), r.dir, targets, "label", "")
+	r.must(err)
+	return cp
+}
+
+func (r *rig) restore(cp checkpoint.Checkpoint) checkpoint.Restored {
+	r.Helper()
+	result, err := r.store.Restore(r.Context(), cp.ID)
+	r.must(err)
+	return result
+}
+
+// picture is the mode and content of everything in the workspace.
+func (r *rig) picture() map[string]string {
+	all := map[string]string{}
+	r.must(filepath.WalkDir(r.dir, func(p string, d fs.DirEntry, err error) error {
+		r.must(err)
+		info, err := d.Info()
+		r.must(err)
+		content, _ := os.Readlink(p)
+		if info.Mode().IsRegular() {
+			data, err := os.ReadFile(p)
+			r.must(err)
+			content = string(data)
+		}
+		all[strings.TrimPrefix(p, r.dir+"/")] = info.Mode().String() + " " + content
+		return nil
+	}))
+	return all
+}
+
+func (r *rig) assertPicture(want map[string]string) {
+	r.Helper()
+	if diff := cmp.Diff(want, r.picture()); diff != "" {
+		r.Fatalf("the workspace differs (-want +got):\n%s", diff)
+	}
+}
+
+func TestADeletedIgnoredFolderComesBackByteForByte(t *testing.T) {
+	r := newRig(t, ".gitignore", "build/\n", ".gitattributes", "* text eol=crlf ident\n", "main.go", "package main\n")
+	r.commit(".")
+	r.write("build/crlf", "a\r\nb\n$Id$", "build/binary", "\x00\xff\ndone\n", "build/empty", "", "build/run", "#!/bin/sh",
+		"build/locked/file", "x", "build/clone/file", "x", "build/big", strings.Repeat("0123456789", 1<<20))
+	for _, name := range []string{"a b", "new\nline", `"q"`, `back\slash`, "-rf", "中文", "%manifest", "%.git", ".GIT", "git~1", ":!x", "*", "t\tab\r"} {
+		r.write("build/odd/"+name, name)
+	}
+	r.write("%manifest", "mine")
+	_ = os.WriteFile(r.path("build/\xff\xfe"), nil, 0o644) // not every file system takes this name
+	r.commit("build/clone")
+	r.must(os.MkdirAll(r.path("build/hollow/inner"), 0o710))
+	for name, to := range map[string]string{"link": "run", "dangling": "/no/where", "up": "..", ".gitmodules": "run"} {
+		r.must(os.Symlink(to, r.path("build/"+name)))
+	}
+	r.must(os.Chmod(r.path("build/run"), 0o750|fs.ModeSetuid))
+	r.must(os.Chmod(r.path("build/crlf"), 0o400))
+	r.must(os.Chmod(r.path("build/locked"), 0o555))
+	unlock := func() { r.must(os.Chmod(r.path("build/locked"), 0o755)) }
+	t.Cleanup(unlock)
+	before := r.picture()
+
+	cp := r.take("build")
+	r.assertPicture(before)
+	unlock()
+	r.remove("build")
+	r.restore(cp)
+	r.assertPicture(before)
+}
+
+func TestTheUsersGitSettingsAreNotUsed(t *testing.T) {
+	r := newRig(t, "a.txt", "a\r\n")
+	r.commit(".")
+	home := t.TempDir()
+	r.must(os.WriteFile(home+"/.gitconfig", []byte("[not a config"), 0o600))
+	r.write(".git/config", "[not a config")
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_DIR", "GIT_OBJECT_DIRECTORY", "GIT_INDEX_FILE"} {
+		t.Setenv(name, home)
+	}
+	before := r.picture()
+	cp := r.take()
+	r.remove("a.txt")
+	r.restore(cp)
+	r.assertPicture(before)
+}
+
+func TestARestoreCanItselfBeUndone(t *testing.T) {
+	r := newRig(t, ".gitignore", "out\n", "out/a", "1", "edited", "1", "gone", "1", "turns", "file")
+	first, cp := r.picture(), r.take("out")
+	r.remove("gone")
+	r.remove("turns")
+	r.remove("out")
+	r.write("edited", "2", "new/file", "2", "turns/out", "ignored, and in the way")
+	second := r.picture()
+
+	result := r.restore(cp)
+	r.assertPicture(first)
+	r.restore(result.Saved)
+	r.assertPicture(second)
+}
+
+func TestARestoreLeavesWhatWasNeverSaved(t *testing.T) {
+	r := newRig(t, ".gitignore", ".env\ncache/\n*.log\n", ".env", "1", "cache/a", "1", "src/a.log", "1", "src/a.go", "1",
+		"logs/a.log", "1", "lib/.gitignore", "obj\n", "lib/obj/a", "1", "lib/a.c", "1")
+	r.commit("lib")
+	cp := r.take()
+	if cp.Files != 4 {
+		t.Errorf("%d files were saved, want the 4 that are not ignored", cp.Files)
+	}
+	r.write(".env", "2", "cache/b", "2", "src/a.log", "2", "lib/obj/a", "2")
+	want := r.picture()
+	r.write(".gitignore", "", "lib/.gitignore", "", "lib/a.c", "2", "logs/new.go", "2")
+	r.restore(cp)
+	r.assertPicture(want)
+
+	r.write("fresh/a.log", "3", "fresh/a.go", "3")
+	if kept := r.restore(cp).Kept; !slices.Equal(kept, []string{"fresh"}) || r.picture()["fresh/a.log"] == "" {
+		t.Errorf("kept %q", kept)
+	}
+}
+
+func TestARestoreDoesNotFollowALinkOutOfTheWorkspace(t *testing.T) {
+	r := newRig(t, "src/a", "1")
+	before, cp, outside := r.picture(), r.take(), t.TempDir()
+	r.remove("src")
+	r.must(os.Symlink(outside, r.path("src")))
+	r.restore(cp)
+	r.assertPicture(before)
+	if names, _ := os.ReadDir(outside); len(names) > 0 {
+		t.Errorf("wrote %v outside", names)
+	}
+}
+
+func TestAWholeWorkspaceComesBack(t *testing.T) {
+	r := newRig(t, "src/a", "1")
+	before, cp := r.picture(), r.take(".")
+	r.remove(".")
+	r.restore(cp)
+	r.assertPicture(before)
+}
+
+func TestAWorkspaceOverTheCapStillSavesItsTargets(t *testing.T) {
+	r := newRig(t, "src/a", "1", "huge/a", strings.Repeat("x", 2000))
+	for i := range 40 {
+		r.write(fmt.Sprint("data/", i), strings.Repeat("x", 50))
+	}
+	r.store.MaxBytes = 1000
+	cp := r.take("src/a", "src/new", "huge")
+	if !cp.Partial || !slices.Equal(cp.Unsaved, []string{r.path("huge")}) {
+		t.Errorf("got %+v", cp)
+	}
+	r.write("data/1", "changed", "other", "new")
+	want := r.picture()
+	r.write("src/a", "2", "src/new", "2")
+	r.restore(cp)
+	r.assertPicture(want)
+}
+
+func TestDiffNamesEachChangeAndShowsItsLines(t *testing.T) {
+	r := newRig(t, "edited", "old\n", "gone", "1", "mode", "1", "same", "1")
+	cp := r.take()
+	r.write("edited", "new\n", "dir/added", "1")
+	r.remove("gone")
+	r.must(os.Chmod(r.path("mode"), 0o600))
+	var patch strings.Builder
+	got, err := r.store.Diff(t.Context(), cp.ID, &patch)
+	r.must(err)
+	want := []checkpoint.Change{
+		{Status: "added", Path: "dir", Folder: true}, {Status: "added", Path: "dir/added"},
+		{Status: "modified", Path: "edited"}, {Status: "deleted", Path: "gone"}, {Status: "modified", Path: "mode"},
+	}
+	if !slices.Equal(got, want) || !strings.Contains(patch.String(), "-old\n+new\n") || strings.Contains(patch.String(), "manifest") {
+		t.Errorf("got %v and\n%s", got, &patch)
+	}
+	if _, err := r.store.Diff(t.Context(), "nope", nil); !errors.Is(err, checkpoint.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEditThatKeepsSizeAndTimeIsNoticed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "a", "1", "b", "1")
+	time.Sleep(2100 * time.Millisecond) // the kernel's clock for change times cannot be simulated
+	r.take()
+	first, same := r.picture(), r.take()
+	info, err := os.Stat(r.path("a"))
+	r.must(err)
+	r.write("a", "2")
+	r.must(os.Chtimes(r.path("a"), info.ModTime(), info.ModTime()))
+	second, cp := r.picture(), r.take()
+	r.restore(same)
+	r.assertPicture(first)
+	r.restore(cp)
+	r.assertPicture(second)
+}
+
+func TestOldCheckpointsAreDroppedPerWorkspaceAndFreeTheirSpace(t *testing.T) {
+	r, other := newRig(t), newRig(t, "a", "1")
+	r.store.Keep, r.store.MaxBytes = 2, 160
+	other.store = r.store
+	others := other.take()
+	var ids []string
+	for i := range 5 {
+		r.write("a", strings.Repeat(fmt.Sprint(i), 160))
+		ids = slices.Insert(ids, 0, r.take("a").ID)
+	}
+	list, err := r.store.List("")
+	r.must(err)
+	if len(list) != 3 || list[0].ID != ids[0] || list[1].ID != ids[1] || list[2].ID != others.ID {
+		t.Fatalf("got %+v", list)
+	}
+	repos, _ := filepath.Glob(r.store.Dir + "/*.git")
+	for _, repo := range repos {
+		blobs, err := exec.Command("git", "--git-dir", repo, "cat-file", "--batch-all-objects", "--batch").Output()
+		if err != nil || strings.Contains(string(blobs), strings.Repeat("2", 160)) {
+			t.Errorf("a dropped file is still stored (%v)", err)
+		}
+	}
+	r.restore(list[1])
+	if got := r.picture()["a"]; !strings.HasSuffix(got, "333") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestConcurrentHooksEachGetACheckpoint(t *testing.T) {
+	r := newRig(t, "a", "1")
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() {
+			if _, err := r.store.Take(t.Context(), r.dir, nil, "deploy --password hunter2", "nightly"); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	list, err := r.store.List(r.dir)
+	if err != nil || len(list) != 8 || list[0].Label != "deploy --password [masked]" || list[0].Job != "nightly" {
+		t.Errorf("got %+v, %v", list, err)
+	}
+}
+
+func TestACancelledTakeLeavesTheStoreUsable(t *testing.T) {
+	r := newRig(t, "a", "1")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := r.store.Take(ctx, r.dir, nil, "", ""); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	r.restore(r.take())
+}
+
+func TestCanUndoSaysWhatCannotBeUndone(t *testing.T) {
+	r := newRig(t, "build/a", "1", "build/b", "1", ".git/HEAD", "x", "big/a", strings.Repeat("x", 200), "pipes/a", "")
+	r.store.MaxBytes = 100
+	r.must(syscall.Mkfifo(r.path("pipes/p"), 0o600))
+	r.must(os.Symlink(t.TempDir(), r.path("out")))
+	r.must(os.Symlink("../elsewhere", r.path("dangling")))
+	deletes := func(rule, target string, more ...risk.Effect) risk.Assessment {
+		return risk.Assessment{
+			Findings: []risk.Finding{{Rule: rule, Verdict: risk.Ask, Target: r.path(target)}},
+			Effects:  append(more, risk.Effect{Verb: risk.Deletes, Target: r.path(target), Risky: true}),
+		}
+	}
+	check := func(workspace string, a risk.Assessment, want checkpoint.Why) {
+		t.Helper()
+		ok, why := r.store.CanUndo(workspace, a)
+		if why != want || ok != (want == "") || !ok && (why.Sentence("en") == "" || why.Sentence("zh") == "") {
+			t.Errorf("%+v: got %v, %q; want %q", a, ok, why, want)
+		}
+	}
+	for target, want := range map[string]checkpoint.Why{
+		"build": "", "build/*": "", "not/there": "", "big": checkpoint.OverCap, "b*": checkpoint.OverCap,
+		"../x": checkpoint.Outside, "out/x": checkpoint.Outside, "dangling": checkpoint.Outside,
+		".git": checkpoint.Repository, ".git/HEAD": checkpoint.Repository, "pipes": checkpoint.Unreadable, "build/…": checkpoint.Unknown,
+	} {
+		check(r.dir, deletes("delete.recursive", target), want)
+	}
+	check(r.dir, deletes("git.discard", "build"), checkpoint.Repository)
+	check(r.dir, deletes("cloud.delete", "build"), checkpoint.NotFiles)
+	check(r.dir, deletes("delete.recursive", "build", risk.Effect{Verb: risk.Sends, Target: "example.com"}), checkpoint.NotFiles)
+	check(r.dir, risk.Assessment{}, checkpoint.Unknown)
+	check("", deletes("delete.recursive", "build"), checkpoint.NoWorkspace)
+	r.remove("big")
+	r.remove("pipes")
+	check(r.dir, deletes("delete.recursive", "."), checkpoint.Repository)
+	t.Setenv("HOME", r.dir)
+	check(r.dir, deletes("delete.recursive", "build"), checkpoint.NoWorkspace)
+}
+
+func TestAnyEarlierStateCanBeRestored(t *testing.T) {
+	names := rapid.SampledFrom([]string{"a", "b", "a/a", "a/b", "a/a/a", "a.b", "b/.git"})
+	r := newRig(t)
+	for seed := range 12 {
+		steps := rapid.Custom(func(t *rapid.T) [2]string {
+			return [2]string{names.Draw(t, "name"), rapid.SampledFrom([]string{"1", "2", "folder", "link", "remove"}).Draw(t, "op")}
+		})
+		pictures := map[string]map[string]string{}
+		for batch := range slices.Chunk(rapid.SliceOfN(steps, 12, 12).Example(seed), 4) {
+			for _, step := range batch {
+				r.change(step[0], step[1])
+			}
+			pictures[r.take(".").ID] = r.picture()
+		}
+		for id, want := range pictures {
+			r.restore(checkpoint.Checkpoint{ID: id})
+			r.assertPicture(want)
+		}
+	}
+}
+
+func (r *rig) change(name, op string) {
+	parts := strings.Split(name, "/")
+	for i := 1; i < len(parts); i++ {
+		parent := r.path(filepath.Join(parts[:i]...))
+		if info, err := os.Lstat(parent); err != nil || !info.IsDir() {
+			r.must(errors.Join(os.RemoveAll(parent), os.Mkdir(parent, 0o755)))
+		}
+	}
+	r.remove(name)
+	switch op {
+	case "folder":
+		r.must(os.Mkdir(r.path(name), 0o700))
+	case "link":
+		r.must(os.Symlink("b", r.path(name)))
+	case "1", "2":
+		r.write(name, op)
+	}
+}
+
+func BenchmarkTake(b *testing.B) {
+	for _, files := range []int{100, 20_000} {
+		r := newRig(b)
+		for i := range files {
+			r.write(fmt.Sprintf("%d/%d.go", i/20, i), strings.Repeat(fmt.Sprintln("line of file", i), 200))
+		}
+		time.Sleep(2100 * time.Millisecond)
+		b.Run(fmt.Sprint("first/", files), func(b *testing.B) {
+			for b.Loop() {
+				r.store.Dir = b.TempDir()
+				r.take()
+			}
+		})
+		r.store.Dir = b.TempDir()
+		r.take()
+		b.Run(fmt.Sprint("unchanged/", files), func(b *testing.B) {
+			for b.Loop() {
+				r.take()
+			}
+		})
+		b.Run(fmt.Sprint("one edit/", files), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				r.write("0/0.go", fmt.Sprint(i))
+				r.take("0/0.go")
+			}
+		})
+	}
+}

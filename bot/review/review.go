@@ -1,0 +1,163 @@
+// Package review asks a model whether a risky action may go ahead, over the OpenAI-compatible
+// chat API. Whatever goes wrong, the action goes to a person.
+package review
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/sashabaranov/go-openai"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+)
+
+const (
+	defaultTimeout = 20 * time.Second
+	maxReply       = 1 << 20
+	maxReason      = 300 // characters
+)
+
+// Options say which model reviews.
+type Options struct {
+	// URL is the API's base, such as "http://127.0.0.1:11434/v1".
+	URL   string
+	Model string
+	// Key may be empty for a local model.
+	Key     string
+	Timeout time.Duration
+}
+
+// Reviewer implements approvals.Reviewer. It is safe for concurrent use.
+type Reviewer struct {
+	client *openai.Client
+	opts   Options
+}
+
+// New makes a reviewer. It does not call the model.
+func New(opts Options) *Reviewer {
+	opts.Timeout = cmp.Or(opts.Timeout, defaultTimeout)
+	config := openai.DefaultConfig(opts.Key)
+	config.BaseURL = strings.TrimSuffix(strings.TrimRight(opts.URL, "/"), "/chat/completions")
+	config.HTTPClient = boundedClient{&http.Client{
+		// The action and the key go to the configured address only.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	return &Reviewer{openai.NewClientWithConfig(config), opts}
+}
+
+type boundedClient struct{ client *http.Client }
+
+func (c boundedClient) Do(req *http.Request) (*http.Response, error) {
+	resp, err := c.client.Do(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxReply)
+	}
+	return resp, err
+}
+
+// Review makes at most one call. When it escalates without the model's word, the reason says why.
+func (r *Reviewer) Review(ctx context.Context, a action.Action, s risk.Assessment) approvals.Opinion {
+	brief, err := describe(a, s)
+	if err != nil {
+		return escalate(err.Error())
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.opts.Timeout)
+	defer cancel()
+	// No sampling or length settings: each is refused by some model.
+	reply, err := r.client.CreateChatCompletion(ctx, openai.ChatCompletionRequest{
+		Model: r.opts.Model,
+		Messages: []openai.ChatCompletionMessage{
+			{Role: openai.ChatMessageRoleSystem, Content: instructions},
+			{Role: openai.ChatMessageRoleUser, Content: r.withoutKey(brief)},
+		},
+	})
+	if err != nil {
+		return escalate(failure(ctx, err))
+	}
+	opinion, ok := readReply(reply)
+	if !ok {
+		return escalate("the model's reply was not one clear answer")
+	}
+	opinion.Reason = oneLine(mask.Text(r.withoutKey(opinion.Reason)))
+	return opinion
+}
+
+func escalate(reason string) approvals.Opinion {
+	return approvals.Opinion{Advice: approvals.AdviseEscalate, Reason: reason}
+}
+
+// minKey is longer than the placeholders, such as "none", that local servers are given for a key.
+// Masking one of those would hide words of the command.
+const minKey = 12
+
+func (r *Reviewer) withoutKey(text string) string {
+	if len(r.opts.Key) < minKey {
+		return text
+	}
+	return strings.ReplaceAll(text, r.opts.Key, mask.Marker)
+}
+
+// failure names a failed call in our own words, since a server's may repeat the key.
+func failure(ctx context.Context, err error) string {
+	status := 0
+	if e, ok := errors.AsType[*openai.RequestError](err); ok {
+		status = e.HTTPStatusCode
+	} else if e, ok := errors.AsType[*openai.APIError](err); ok {
+		status = e.HTTPStatusCode
+	}
+	switch {
+	case ctx.Err() != nil:
+		return "the model did not answer in time"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fmt.Sprintf("the model's server answered %d; check SAYSO_SMART_API_KEY", status)
+	case status == http.StatusNotFound || status/100 == 3:
+		return fmt.Sprintf("the model's server answered %d; check model and url under [smart] (most urls end in /v1)", status)
+	case status != 0:
+		return fmt.Sprintf("the model's server answered %d", status)
+	}
+	return "no usable reply came from the model's server; check url under [smart]"
+}
+
+// readReply accepts one finished JSON object, bare or fenced, after any thinking that a local
+// model writes into its text.
+func readReply(reply openai.ChatCompletionResponse) (approvals.Opinion, bool) {
+	if len(reply.Choices) != 1 {
+		return approvals.Opinion{}, false
+	}
+	choice := reply.Choices[0]
+	finished := choice.FinishReason == openai.FinishReasonStop || choice.FinishReason == ""
+	text := strings.TrimSpace(choice.Message.Content)
+	if strings.HasPrefix(text, "<think>") {
+		_, text, _ = strings.Cut(text, "</think>")
+	}
+	text = strings.TrimPrefix(strings.Trim(strings.TrimSpace(text), "`"), "json")
+	var opinion approvals.Opinion
+	if !finished || choice.Message.Refusal != "" || len(choice.Message.ToolCalls) > 0 ||
+		json.Unmarshal([]byte(text), &opinion) != nil || strings.Count(strings.ToLower(text), `"advice"`) != 1 {
+		return approvals.Opinion{}, false
+	}
+	switch opinion.Advice = approvals.Advice(strings.ToLower(string(opinion.Advice))); opinion.Advice {
+	case approvals.AdviseApprove, approvals.AdviseDeny, approvals.AdviseEscalate:
+		return opinion, true
+	}
+	return approvals.Opinion{}, false
+}
+
+func oneLine(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > maxReason {
+		return string(line[:maxReason]) + "…"
+	}
+	return string(line)
+}
