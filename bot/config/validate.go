@@ -60,8 +60,8 @@ func (c Config) validateChats() *fault {
 		return faultf(place{"slack", "channel"}, `use the channel's id, such as "C0123", from the end of its About tab`)
 	}
 	for i, id := range s.Approvers {
-		if id.Service() != approvals.Slack || !strings.Contains("UWS", string(id[:1])) {
-			return faultf(place{"slack", "approvers"}.item(i), `use a member id such as "U0123", from "Copy member ID" in the profile`)
+		if id.Service() != approvals.Slack || !strings.Contains("UW", string(id[:1])) {
+			return faultf(place{"slack", "approvers"}.item(i), `use a member id such as "U0123", from "Copy member ID" in the profile; user groups go in a [[route]]`)
 		}
 	}
 	return cmp.Or(checkURL(place{"telegram", "api_url"}, t.APIURL), checkURL(place{"slack", "api_url"}, s.APIURL))
