@@ -1,0 +1,107 @@
+package scheduler
+
+import (
+	"errors"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sayso/approvals/risk"
+)
+
+func TestBadJobsNameTheirField(t *testing.T) {
+	agent := func(j *Job) { j.Command, j.Agent, j.Prompt = "", "claude", "tidy up" }
+	for _, c := range []struct {
+		field string
+		spoil func(*Job)
+	}{
+		{"name", func(j *Job) { j.Name = "a/b" }},
+		{"schedule", func(j *Job) { j.Schedule = "daily" }},
+		{"zone", func(j *Job) { j.Zone = "Berlin" }},
+		{"dir", func(j *Job) { j.Dir = "app" }},
+		{"dir", func(j *Job) { agent(j); j.Dir = "" }},
+		{"dir", func(j *Job) { j.Sandbox, j.Dir = "read-only", "" }},
+		{"command", func(j *Job) { j.Command = " " }},
+		{"command", func(j *Job) { j.Agent = "claude" }},
+		{"command", func(j *Job) { j.Command = strings.Repeat("x", 1<<20) }},
+		{"agent", func(j *Job) { agent(j); j.Agent = "hal" }},
+		{"prompt", func(j *Job) { agent(j); j.Prompt = "" }},
+		{"model", func(j *Job) { j.Model = "m" }},
+		{"allow", func(j *Job) { j.Allow = risk.Rules{{}} }},
+		{"allow", func(j *Job) { j.Allow = risk.Rules{{Command: "ls", Verdict: risk.Block}} }},
+		{"notify", func(j *Job) { j.Notify = "never" }},
+		{"chat", func(j *Job) { j.Chat = "#ops" }},
+		{"thread", func(j *Job) { j.Thread = "42" }},
+		{"heartbeat_url", func(j *Job) { j.HeartbeatURL = "monitor.example/ping" }},
+		{"sandbox", func(j *Job) { j.Sandbox = "on" }},
+		{"hosts", func(j *Job) { agent(j); j.Hosts = []string{"https://example.com"} }},
+		{"hosts", func(j *Job) { j.Hosts = []string{"example.com"} }},
+		{"env", func(j *Job) { j.Env = map[string]string{"A B": "c"} }},
+	} {
+		job := Job{Name: "夜间.1", Schedule: "@daily", Dir: "~/app", Command: "make", Allow: risk.Rules{{Command: "make prune"}}}
+		if err := job.Validate(); err != nil {
+			t.Fatal(err)
+		}
+		c.spoil(&job)
+		if err, ok := errors.AsType[*FieldError](job.Validate()); !ok || err.Field != c.field {
+			t.Errorf("got %v, want a fault in %s", job.Validate(), c.field)
+		}
+	}
+}
+
+const crontab = `# m h dom mon dow command
+MAILTO=me@example.com
+ 0 3 * * 7	/usr/local/bin/backup.sh --full # weekly
+
+GREETING = " hello "
+CRON_TZ=Europe/Berlin
+@daily cd /srv/app && LANG=C backup > out-$(date +\%F).log
+@reboot start-things
+61 * * * * true
+* * * * * root true
+nonsense
+`
+
+func TestCrontabBecomesJobsAndNamesTheLinesLeftOut(t *testing.T) {
+	want := []Job{
+		{Name: "backup", Schedule: "0 3 * * 7", Command: "/usr/local/bin/backup.sh --full # weekly", Notify: NotifyTrouble, Env: map[string]string{}},
+		{
+			Name: "backup-3", Schedule: "@daily", Zone: "Europe/Berlin", Command: "cd /srv/app && LANG=C backup > out-$(date +%F).log",
+			Notify: NotifyTrouble, Env: map[string]string{"GREETING": " hello "},
+		},
+	}
+	for _, text := range []string{crontab, "\uFEFF" + strings.ReplaceAll(crontab, "\n", "\r\n"), strings.TrimSpace(crontab)} {
+		tab := ReadCrontab(text, func(name string) bool { return name == "backup-2" })
+		var skipped []int
+		for _, s := range tab.Skipped {
+			skipped = append(skipped, s.Line)
+		}
+		if diff := cmp.Diff(want, tab.Jobs) + cmp.Diff([]int{3, 7}, tab.Lines) + cmp.Diff([]int{8, 9, 10, 11}, skipped); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestPercentInACrontabStartsTheInput(t *testing.T) {
+	for line, want := range map[string]string{
+		`cat%Dear $USER,%%100\% END%`: "Dear $USER,\n\n100% END\n",
+		`cat | tr a-z A-Z # shout%hi`: "HI\n",
+		`echo 5\%`:                    "5%\n",
+	} {
+		if got, err := exec.Command("sh", "-c", crontabCommand(line)).Output(); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v; want %q", line, got, err, want)
+		}
+	}
+}
+
+func TestDescriptionOfAJobHidesItsSecrets(t *testing.T) {
+	text := Describe(Job{
+		Name: "n", Schedule: "@daily", Command: "make", HeartbeatURL: "https://monitor.example/0f1e2d3c",
+		Env: map[string]string{"DB_PASSWORD": "hunter2hunter2", "LD_PRELOAD": "/srv/x.so"},
+	})
+	if strings.Contains(text, "hunter2") || strings.Contains(text, "0f1e") || !strings.Contains(text, "/srv/x.so") || !strings.Contains(text, "full-access") {
+		t.Error(text)
+	}
+}

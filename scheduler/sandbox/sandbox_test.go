@@ -1,0 +1,231 @@
+package sandbox
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"sayso/scheduler/process"
+)
+
+// site is a scratch machine: a home folder with a project, a private file and sayso's own folder.
+type site struct {
+	Spec
+	t *testing.T
+}
+
+func newSite(t *testing.T) *site {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	scratch, err := os.MkdirTemp("", "box")
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(scratch) })
+	s := &site{Spec{Mode: WorkspaceWrite, Home: home, Dir: home + "/app", Hidden: []string{home + "/state/sayso"}, Scratch: scratch}, t}
+	s.outside("mkdir -p app data state/sayso; echo token > state/sayso/token; echo diary > diary; echo rows > data/rows")
+	return s
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+const identity = "export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@localhost GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@localhost; "
+
+func (s *site) outside(script string) string {
+	s.t.Helper()
+	cmd := exec.Command("sh", "-ec", identity+script)
+	cmd.Dir, cmd.Env = s.Home, []string{"HOME=" + s.Home, "PATH=" + os.Getenv("PATH")}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (s *site) open(programs ...string) *Sandbox {
+	s.t.Helper()
+	for _, program := range programs {
+		if _, err := os.Stat("/usr/bin/" + program); err != nil {
+			s.t.Skip("needs ", program)
+		}
+	}
+	box, err := Open(s.t.Context(), s.Spec)
+	if errors.Is(err, ErrUnavailable) {
+		s.t.Skip(err)
+	}
+	must(s.t, err)
+	s.t.Cleanup(func() { must(s.t, box.Close()) })
+	return box
+}
+
+func script(text string, out io.Writer) process.Command {
+	return process.Command{Argv: []string{"sh", "-c", identity + text}, Env: []string{"PATH=/usr/bin:/bin", "GIVEN=a b"}, Stdout: out, Stderr: out}
+}
+
+// expect runs each script in the sandbox, and checks whether it succeeds.
+func (s *site) expect(box *Sandbox, works bool, scripts ...string) {
+	s.t.Helper()
+	for _, text := range scripts {
+		var out strings.Builder
+		code, err := process.Run(s.t.Context(), box.Confine(script(text, &out)))
+		if err != nil || (code == 0) != works || strings.Contains(out.String(), "bwrap:") {
+			s.t.Errorf("%s: exit %d, %v\n%s", text, code, err, &out)
+		}
+	}
+}
+
+func TestOnlyListedPathsAndVariablesAreThere(t *testing.T) {
+	t.Setenv("DAEMON_TOKEN", "x")
+	s := newSite(t)
+	s.Read = []string{s.Home + "/data"}
+	box := s.open()
+	s.expect(box, true, "echo new > made", "grep rows ~/data/rows", "touch ~/scratch /tmp/scratch", `[ "$GIVEN" = "a b" ]`)
+	s.expect(box, false, "cat ~/diary", "cat ~/state/sayso/token", "touch ~/data/rows", "env | grep -e DAEMON_ -e SAYSO_INNER")
+	if got := s.outside("cat app/made; ls"); got != "new\napp\ndata\ndiary\nstate" {
+		t.Errorf("left behind: %q", got)
+	}
+}
+
+func TestReadOnlyWritesOnlyWhereListed(t *testing.T) {
+	s := newSite(t)
+	s.outside("mkdir app/out; ln -s data link")
+	s.Mode, s.Write = ReadOnly, []string{s.Dir + "/out", s.Home + "/link"}
+	box := s.open()
+	s.expect(box, true, "touch out/report ~/link/more")
+	s.expect(box, false, "touch made")
+	s.outside("ls app/out/report data/more")
+}
+
+func TestCommitsWorkWhileHooksAndConfigStayAsTheyAre(t *testing.T) {
+	s := newSite(t)
+	s.open("git").proxy.close()
+	s.outside("cd app; git init -q --template=; mkdir .claude; touch .env")
+	s.Frozen = []string{s.Dir + "/.env"}
+	box := s.open()
+	s.expect(box, true, "echo a > a && git add a && git commit -m first && git switch -c other")
+	s.expect(box, false, "touch .git/hooks/pre-commit", "git config core.pager cat", "mv .git old", "touch .claude/settings.json", "echo A=b > .env")
+	s.expect(box, true, "echo ../other > .git/commondir")
+	must(t, box.Close())
+	if got := s.outside("git -C app log --format=%s"); got != "first" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestMountsThatWouldExposeTooMuchAreRefused(t *testing.T) {
+	s := newSite(t)
+	s.outside("ln -s state/sayso alias; ln -s ../data app/cache")
+	for path, want := range map[string]string{
+		"/state":             "would expose sayso's own",
+		"/state/sayso/token": "would expose sayso's own",
+		"/alias":             "would expose sayso's own",
+		"/app/cache":         "is a link out of the writable folder",
+		"/absent":            "does not exist",
+	} {
+		s.Write = []string{s.Home + path}
+		if err := s.Check(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+	s.Dir, s.Write = s.Home, nil
+	if err := s.Check(); err == nil || !strings.Contains(err.Error(), "home folder") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyListedPortsAnswer(t *testing.T) {
+	serve := func(start func(http.Handler) *httptest.Server) *httptest.Server {
+		server := start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") }))
+		t.Cleanup(server.Close)
+		return server
+	}
+	plain, secure, unlisted := serve(httptest.NewServer), serve(httptest.NewTLSServer), serve(httptest.NewServer)
+	s := newSite(t)
+	var err error
+	s.Hosts, err = ParseHosts([]string{plain.Listener.Addr().String(), secure.Listener.Addr().String()})
+	must(t, err)
+	box := s.open("curl")
+	for _, curl := range []string{"curl -fsSk ", "curl -fsSk --noproxy '' "} {
+		s.expect(box, true, curl+plain.URL+" | grep hello", curl+secure.URL+" | grep hello")
+		s.expect(box, false, curl+unlisted.URL, curl+"--proxytunnel "+unlisted.URL)
+	}
+	if got := box.Refused(); !slices.Equal(got, []string{unlisted.Listener.Addr().String()}) {
+		t.Errorf("refused %q", got)
+	}
+}
+
+func TestProxyAdmitsListedNamesAtPublicAddresses(t *testing.T) {
+	hosts, err := ParseHosts([]string{"API.example.", "*.pkg.example", "git.example:8443", "10.0.0.2:8443", "localhost:8080"})
+	must(t, err)
+	for _, c := range []struct {
+		target, resolves string
+		admitted         bool
+	}{
+		{"api.example:443", "203.0.113.1", true},
+		{"api.example:22", "203.0.113.1", false},
+		{"x.api.example:443", "203.0.113.1", false},
+		{"a.b.pkg.example:80", "203.0.113.1", true},
+		{"notpkg.example:443", "203.0.113.1", false},
+		{"api.example:443", "127.0.0.1", false},
+		{"api.example:443", "::ffff:192.168.1.1", false},
+		{"api.example:443", "fe80::1", false},
+		{"git.example:8443", "10.0.0.2", true},
+		{"git.example:8443", "10.0.0.3", false},
+		{"localhost:8080", "::1", true},
+	} {
+		p := proxy{hosts: hosts, lookup: func(context.Context, string, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr(c.resolves)}, nil
+		}}
+		if _, err := p.admit(t.Context(), c.target); (err == nil) != c.admitted {
+			t.Errorf("%s at %s: got %v", c.target, c.resolves, err)
+		}
+	}
+}
+
+func TestAConfinedProgramMayTidyUpWhenStopped(t *testing.T) {
+	s := newSite(t)
+	box := s.open()
+	r, w := io.Pipe()
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		_, _ = bufio.NewReader(r).ReadString('\n')
+		stop()
+		_, _ = io.Copy(io.Discard, r)
+	}()
+	code, err := process.Run(ctx, box.Confine(script("trap 'touch tidied; exit 9' TERM; sleep 300 & echo up; wait", w)))
+	if w.Close(); err != nil || code != 9 {
+		t.Errorf("got %d, %v", code, err)
+	}
+	s.outside("ls app/tidied")
+}
+
+func TestAProgramInstalledInHomeComesWithItsLibrariesOnly(t *testing.T) {
+	s := newSite(t)
+	s.outside(`mkdir -p tool/bin tool/lib links; touch tool/credentials; echo data > tool/lib/data
+		printf '#!/bin/sh\ncat ~/tool/lib/data' > tool/bin/tool; chmod +x tool/bin/tool; ln -s ../tool/bin/tool links/tool`)
+	s.Programs = []string{s.Home + "/links/tool"}
+	box := s.open()
+	s.expect(box, true, "~/links/tool")
+	s.expect(box, false, "cat ~/tool/credentials")
+}
+
+func TestWithoutBubblewrapNothingOpens(t *testing.T) {
+	s := newSite(t)
+	t.Setenv("PATH", t.TempDir())
+	if _, err := Open(t.Context(), s.Spec); !errors.Is(err, ErrUnavailable) || !strings.Contains(err.Error(), "bubblewrap") {
+		t.Errorf("got %v", err)
+	}
+}
