@@ -22,6 +22,7 @@ import (
 	"sayso/bot/config"
 	"sayso/bot/paths"
 	"sayso/bot/server"
+	"sayso/scheduler"
 	"sayso/storage"
 )
 
@@ -45,6 +46,7 @@ type daemon struct {
 	config  atomic.Pointer[config.Config]
 	gate    *approvals.Gate
 	admin   *http.ServeMux
+	jobs    *scheduler.Scheduler
 
 	// store is for all; leaderStore refuses updates once this daemon is no longer the leader.
 	store, leaderStore kv.Store
@@ -91,6 +93,7 @@ func (d *daemon) wire(ctx context.Context) error {
 	for _, part := range []func(context.Context) error{
 		d.wireGate,
 		d.wireStatus,
+		d.wireJobs,
 		// The parts above hear of a changed config file, and the sockets open once it is in force.
 		d.wireConfig,
 		d.wireSockets,

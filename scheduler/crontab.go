@@ -32,10 +32,13 @@ var (
 )
 
 // ReadCrontab makes a job of each entry, named after its program. Like cron, the jobs are silent
-// unless there is trouble. taken reports the names that are in use.
-func ReadCrontab(text string, taken func(name string) bool) Crontab {
+// unless there is trouble. An entry that one of the existing jobs already does is left out.
+func ReadCrontab(text string, existing []Job) Crontab {
 	var tab Crontab
-	env, used := map[string]string{}, map[string]int{}
+	env, used, done := map[string]string{}, map[string]int{}, map[string]string{}
+	for _, job := range existing {
+		used[job.Name], done[job.entry()] = 2, job.Name
+	}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
@@ -46,15 +49,20 @@ func ReadCrontab(text string, taken func(name string) bool) Crontab {
 			continue
 		}
 		job, err := crontabJob(line, env)
+		if name := done[job.entry()]; err == nil && name != "" {
+			err = fmt.Errorf("it is already the job %s", name)
+		}
 		if err != nil {
 			tab.Skipped = append(tab.Skipped, SkippedLine{i + 1, err})
 			continue
 		}
-		job.Name = freeName(job.Name, used, taken)
+		job.Name = freeName(job.Name, used)
 		tab.Jobs, tab.Lines = append(tab.Jobs, job), append(tab.Lines, i+1)
 	}
 	return tab
 }
+
+func (j Job) entry() string { return j.Schedule + j.Zone + j.Masked().work() }
 
 func isText(line string) bool { return utf8.ValidString(line) && !strings.ContainsAny(line, "\x00\r") }
 
@@ -120,14 +128,14 @@ func programName(command string) string {
 	return "job"
 }
 
-// freeName numbers a name until it is free. used counts the tries so far for each name.
-func freeName(base string, used map[string]int, taken func(string) bool) string {
+// freeName numbers a name until it is free. used holds each name that is taken, with the next number to try.
+func freeName(base string, used map[string]int) string {
 	for n := cmp.Or(used[base], 1); ; n++ {
 		name := base
 		if n > 1 {
 			name = fmt.Sprintf("%s-%d", base, n)
 		}
-		if used[name] == 0 && !taken(name) {
+		if used[name] == 0 {
 			used[name], used[base] = 2, n+1
 			return name
 		}

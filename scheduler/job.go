@@ -53,7 +53,7 @@ type Job struct {
 	// Verify is a command that exits 0 if the run did its work.
 	Verify string `toml:"verify,omitempty" json:"verify,omitempty"`
 	// Allow lists the risky actions that this job may take. Entries need no verdict.
-	Allow risk.Rules `toml:"allow,omitempty" json:"allow,omitempty"`
+	Allow risk.Rules `toml:"allow,omitempty,inline" json:"allow,omitempty"`
 
 	Timeout approvals.Duration `toml:"timeout,omitempty" json:"timeout,omitempty"`
 	// CatchUp is how late a slot may still start. Zero means never late, and nil DefaultCatchUp.
@@ -69,7 +69,7 @@ type Job struct {
 	Read    []string          `toml:"read,omitempty" json:"read,omitempty"`
 	Write   []string          `toml:"write,omitempty" json:"write,omitempty"`
 	Hosts   []string          `toml:"hosts,omitempty" json:"hosts,omitempty"`
-	Env     map[string]string `toml:"env,omitempty" json:"env,omitempty"`
+	Env     map[string]string `toml:"env,omitempty,inline" json:"env,omitempty"`
 	EnvFile string            `toml:"env_file,omitempty" json:"env_file,omitempty"`
 }
 

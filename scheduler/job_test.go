@@ -62,6 +62,8 @@ CRON_TZ=Europe/Berlin
 61 * * * * true
 * * * * * root true
 nonsense
+CRON_TZ=
+@hourly sync
 `
 
 func TestCrontabBecomesJobsAndNamesTheLinesLeftOut(t *testing.T) {
@@ -73,12 +75,12 @@ func TestCrontabBecomesJobsAndNamesTheLinesLeftOut(t *testing.T) {
 		},
 	}
 	for _, text := range []string{crontab, "\uFEFF" + strings.ReplaceAll(crontab, "\n", "\r\n"), strings.TrimSpace(crontab)} {
-		tab := ReadCrontab(text, func(name string) bool { return name == "backup-2" })
+		tab := ReadCrontab(text, []Job{{Name: "backup-2", Schedule: "@hourly", Command: "sync"}})
 		var skipped []int
 		for _, s := range tab.Skipped {
 			skipped = append(skipped, s.Line)
 		}
-		if diff := cmp.Diff(want, tab.Jobs) + cmp.Diff([]int{3, 7}, tab.Lines) + cmp.Diff([]int{8, 9, 10, 11}, skipped); diff != "" {
+		if diff := cmp.Diff(want, tab.Jobs) + cmp.Diff([]int{3, 7}, tab.Lines) + cmp.Diff([]int{8, 9, 10, 11, 13}, skipped); diff != "" {
 			t.Error(diff)
 		}
 	}

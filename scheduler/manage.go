@@ -112,13 +112,18 @@ func (s *Scheduler) Add(ctx context.Context, jobs []Job, by approvals.Person) (a
 
 // Describe spells jobs as the config file would, masked, and with their confinement always stated.
 func Describe(jobs ...Job) string {
-	blocks := make([]string, len(jobs))
+	shown := make([]Job, len(jobs))
 	for i, job := range jobs {
-		job.Sandbox = job.Mode()
-		text, _ := toml.Marshal(map[string][]Job{"job": {job.Masked()}}) // a job holds only text, lists and tables
-		blocks[i] = strings.TrimSpace(string(text))
+		shown[i] = job.Masked()
+		shown[i].Sandbox = job.Mode()
 	}
-	return strings.Join(blocks, "\n\n")
+	return TOML(shown...)
+}
+
+// TOML spells jobs for the config file.
+func TOML(jobs ...Job) string {
+	text, _ := toml.Marshal(map[string][]Job{"job": jobs}) // a job holds only text, lists and tables
+	return strings.TrimSpace(string(text))
 }
 
 func admit(tx kv.Tx, jobs []Job) error {

@@ -152,7 +152,7 @@ func (r *rig) Reach(kv.Tx, approvals.Request) ([]approvals.Delivery, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cards++
-	return []approvals.Delivery{{Channel: approvals.Terminal, State: approvals.Delivered}}, nil
+	return []approvals.Delivery{{Channel: approvals.Terminal, Done: true}}, nil
 }
 
 func (r *rig) RequestChanged(kv.Tx, approvals.Request, approvals.Step) error { return nil }

@@ -65,6 +65,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 	addGroup(root, "Ask:",
 		runCommand(),
 		askCommand(),
+		sandboxCommand(),
 	)
 	addGroup(root, "Look:",
 		pendingCommand(),
@@ -72,6 +73,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		logCommand(),
 	)
 	addGroup(root, "Control:",
+		jobsCommand(),
 		modeCommand(),
 		safeCommand(),
 		stopCommand(),

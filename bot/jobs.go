@@ -1,0 +1,116 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"slices"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/api/jobapi"
+	"sayso/bot/config"
+	"sayso/bot/launch"
+	"sayso/bot/server"
+	"sayso/scheduler"
+)
+
+func (d *daemon) wireJobs(ctx context.Context) error {
+	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ()}
+	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Log: d.Log})
+	configure := func(ctx context.Context, cfg config.Config) error {
+		return d.jobs.Configure(ctx, cfg.Jobs, cfg.MaxJobs)
+	}
+	d.onReload = append(d.onReload, configure)
+	d.leaderTasks = append(d.leaderTasks, func(ctx context.Context) error { return d.jobs.Lead(ctx, d.leaderStore) })
+	serveJobs(d.admin, d.jobs, launcher)
+	launch.ServeConfined(d.admin, d.gate)
+	return configure(ctx, *d.config.Load())
+}
+
+// serveJobs acts as nobody, so whatever widens is only proposed.
+func serveJobs(mux *http.ServeMux, jobs *scheduler.Scheduler, launcher launch.Launcher) {
+	var nobody approvals.Person
+	handleJob(mux, jobapi.List, func(ctx context.Context, page approvals.Page) ([]scheduler.Entry, error) {
+		if page.Limit <= 0 || page.Limit > api.MaxPage {
+			page.Limit = api.MaxPage
+		}
+		return jobs.Jobs(ctx, page)
+	})
+	handleJob(mux, jobapi.Show, func(ctx context.Context, job jobapi.Named) (scheduler.Entry, error) {
+		return jobs.Job(ctx, job.Name)
+	})
+	handleJob(mux, jobapi.Forecast, func(ctx context.Context, in jobapi.Jobs) ([]launch.Forecast, error) {
+		return forecast(ctx, launcher, in.Jobs), nil
+	})
+	handleJob(mux, jobapi.Add, func(ctx context.Context, in jobapi.Jobs) (approvals.Decision, error) {
+		return jobs.Add(ctx, in.Jobs, nobody)
+	})
+	handleJob(mux, jobapi.Remove, func(ctx context.Context, job jobapi.Named) (api.None, error) {
+		return api.None{}, jobs.Remove(ctx, job.Name, nobody)
+	})
+	handleJob(mux, jobapi.Pause, func(ctx context.Context, job jobapi.Named) (api.None, error) {
+		return api.None{}, jobs.Pause(ctx, job.Name, nobody)
+	})
+	handleJob(mux, jobapi.Resume, func(ctx context.Context, job jobapi.Named) (approvals.Decision, error) {
+		return jobs.Resume(ctx, job.Name, nobody)
+	})
+	handleJob(mux, jobapi.Allow, func(ctx context.Context, offer scheduler.Offer) (approvals.Decision, error) {
+		return jobs.Allow(ctx, offer, nobody)
+	})
+	handleJob(mux, jobapi.Withdraw, func(ctx context.Context, job jobapi.Named) (api.None, error) {
+		return api.None{}, jobs.Withdraw(ctx, job.Name, nobody)
+	})
+	handleJob(mux, jobapi.Run, func(ctx context.Context, job jobapi.Named) (scheduler.Run, error) {
+		return jobs.RunNow(ctx, job.Name, nobody)
+	})
+	handleJob(mux, jobapi.Wait, func(ctx context.Context, run api.Ref) (scheduler.Run, error) {
+		return jobs.Wait(ctx, run.ID)
+	})
+	handleJob(mux, jobapi.Runs, func(ctx context.Context, job jobapi.Named) ([]scheduler.Run, error) {
+		return jobs.Runs(ctx, job.Name, 0)
+	})
+	handleJob(mux, jobapi.Output, func(ctx context.Context, run api.Ref) (jobapi.Text, error) {
+		text, err := jobs.Output(ctx, run.ID)
+		return jobapi.Text{Text: text}, err
+	})
+}
+
+func forecast(ctx context.Context, launcher launch.Launcher, jobs []scheduler.Job) []launch.Forecast {
+	var noSandbox error
+	if slices.ContainsFunc(jobs, func(job scheduler.Job) bool { return job.Mode().Confined() }) {
+		noSandbox = launch.SandboxTrouble(ctx)
+	}
+	forecasts := make([]launch.Forecast, len(jobs))
+	for i, job := range jobs {
+		if forecasts[i] = launcher.Forecast(job); noSandbox != nil && job.Mode().Confined() {
+			forecasts[i].Trouble = noSandbox.Error()
+		}
+	}
+	return forecasts
+}
+
+var jobStatuses = map[error]int{
+	scheduler.ErrUnknownJob: http.StatusNotFound,
+	scheduler.ErrUnknownRun: http.StatusNotFound,
+	scheduler.ErrExists:     http.StatusConflict,
+	scheduler.ErrConfigured: http.StatusConflict,
+	scheduler.ErrActive:     http.StatusConflict,
+	scheduler.ErrPaused:     http.StatusConflict,
+	scheduler.ErrJobChanged: http.StatusConflict,
+	scheduler.ErrNotOffered: http.StatusBadRequest,
+}
+
+// handleJob is server.Handle with the statuses of the scheduler's errors.
+func handleJob[In, Out any](mux *http.ServeMux, call api.Call[In, Out], fn func(context.Context, In) (Out, error)) {
+	server.Handle(mux, call, func(ctx context.Context, in In) (Out, error) {
+		out, err := fn(ctx, in)
+		for known, status := range jobStatuses {
+			if errors.Is(err, known) {
+				return out, &api.Error{Status: status, Message: err.Error()}
+			}
+		}
+		return out, err
+	})
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/bot/api"
+	"sayso/bot/api/jobapi"
+	"sayso/channels/card"
+	"sayso/scheduler"
+)
+
+func jobsCommand() *cobra.Command {
+	cmd := jobsListCommand()
+	cmd.Use, cmd.Short = "jobs", "List and manage scheduled jobs, which never ask"
+	cmd.Example = "  sayso jobs\n  sayso jobs add report --schedule '30 2 * * *' -c 'make report'\n  sayso jobs run report"
+	cmd.AddCommand(
+		jobsListCommand(), jobsShowCommand(), jobsAddCommand(), jobsImportCommand(), jobsRunCommand(), jobsLogsCommand(), jobsAllowCommand(),
+		jobVerb("pause", "Take a job off the clock", "Paused %s.", narrow(jobapi.Pause)),
+		jobVerb("resume", "Put a job back on the clock, with an approver's yes", "Resumed %s.", func(ctx context.Context, job jobapi.Named) error {
+			return change(ctx, jobapi.Resume, job)
+		}),
+		jobVerb("remove", "Remove a job with its history, and end its run", "Removed %s.", narrow(jobapi.Remove)),
+		jobVerb("withdraw", "Take back what approvers have allowed a job since it was added", "%s is back to its own allow list.", narrow(jobapi.Withdraw)),
+	)
+	return cmd
+}
+
+func narrow(call api.Call[jobapi.Named, api.None]) func(context.Context, jobapi.Named) error {
+	return func(ctx context.Context, job jobapi.Named) error {
+		_, err := admin(ctx, call, job)
+		return err
+	}
+}
+
+func jobVerb(verb, short, done string, do func(context.Context, jobapi.Named) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " NAME", Short: short, Example: "  sayso jobs " + verb + " nightly", Args: takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := do(cmd.Context(), jobapi.Named{Name: args[0]})
+			if err == nil {
+				fmt.Printf(done+"\n", args[0])
+			}
+			return err
+		},
+	}
+}
+
+func allJobs(ctx context.Context) ([]scheduler.Entry, error) {
+	return listAll(ctx, jobapi.List, func(e scheduler.Entry) string { return e.Name })
+}
+
+func jobsListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the jobs", Example: "  sayso jobs list --json | jq -r .name", Args: takes(0, 0)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		jobs, err := allJobs(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return table[scheduler.Entry]{
+			header: []string{"NAME", "SCHEDULE", "NEXT", "LAST", "SANDBOX", "DOES"},
+			empty:  "There are no jobs. `sayso jobs add` makes one.",
+			row: func(e scheduler.Entry) []string {
+				next, last := localTime(e.Next), ""
+				if e.Paused {
+					next = "paused"
+				}
+				if e.Active != "" {
+					last = "running"
+				} else if e.Last != nil {
+					last = outcomeWords(e.Last.Outcome)
+				}
+				does := cmp.Or(e.Command, e.Agent+": "+e.Prompt)
+				return []string{e.Name, strings.TrimSpace(e.Schedule + " " + e.Zone), next, last, string(e.Mode()), does}
+			},
+		}.print(os.Stdout, jobs, *asJSON)
+	}
+	return cmd
+}
+
+func jobsShowCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show NAME", Short: "Show a job, its next times and its last runs", Example: "  sayso jobs show nightly", Args: takes(1, 1)}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e, err := admin(cmd.Context(), jobapi.Show, jobapi.Named{Name: args[0]})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(os.Stdout, e)
+		}
+		fmt.Print(card.Visible(scheduler.Describe(e.Job)), "\n\n")
+		for _, granted := range e.Granted {
+			fmt.Println(card.VisibleLine("Allowed by " + granted.By + ": " + granted.String()))
+		}
+		if e.Paused {
+			fmt.Println("Paused.")
+		} else {
+			fmt.Println("Next:", nextTimes(e.Job))
+		}
+		fmt.Println()
+		runs, err := admin(cmd.Context(), jobapi.Runs, jobapi.Named{Name: e.Name})
+		if err != nil {
+			return err
+		}
+		const shown = 10
+		return runTable.print(os.Stdout, runs[:min(len(runs), shown)], false)
+	}
+	return cmd
+}
+
+func jobsAllowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "allow NAME",
+		Short: "Allow what a job was last blocked on, with an approver's yes",
+		Long: `Does what the buttons on a report do. It allows the exact command, for as long as its scripts
+are unchanged, or with --folder the same kind of delete anywhere in the target's folder.
+Changing the job's command, prompt or folder takes it back.`,
+		Example: "  sayso jobs allow nightly\n  sayso jobs allow prune --folder",
+		Args:    takes(1, 1),
+	}
+	folder := cmd.Flags().Bool("folder", false, "allow the rule under the target's folder, for dated names")
+	block := cmd.Flags().Int("block", 1, "which of the run's blocked commands")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		runs, err := admin(cmd.Context(), jobapi.Runs, jobapi.Named{Name: args[0]})
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(runs, func(r scheduler.Run) bool { return r.Outcome == scheduler.Blocked })
+		if i < 0 {
+			return fmt.Errorf("no run of %s was blocked; `sayso jobs run %[1]s` tries it", args[0])
+		}
+		if err := change(cmd.Context(), jobapi.Allow, scheduler.Offer{Run: runs[i].ID, Block: *block - 1, Folder: *folder}); err != nil {
+			return err
+		}
+		fmt.Printf("Allowed for later runs of %s.\n", args[0])
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/api/jobapi"
+	"sayso/channels/card"
+	"sayso/scheduler"
+)
+
+func jobsRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run NAME",
+		Short: "Run a job now, exactly as the clock would",
+		Long: `Waits for the run, then prints its output and its outcome. The exit status is 0 if nothing in
+it failed or was blocked, 77 if something was blocked, and otherwise 1.`,
+		Example: "  sayso jobs run nightly",
+		Args:    takes(1, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return runJob(cmd.Context(), args[0], *asJSON) }
+	return cmd
+}
+
+func runJob(ctx context.Context, name string, asJSON bool) error {
+	r, err := admin(ctx, jobapi.Run, jobapi.Named{Name: name})
+	if err != nil {
+		return err
+	}
+	if r, err = adminWait(ctx, jobapi.Wait, api.Ref{ID: r.ID}); ctx.Err() != nil {
+		return fmt.Errorf("no longer waiting, but the run goes on; `sayso stop --agent job:%s` ends it", name)
+	} else if err != nil {
+		return err
+	}
+	if err := printRun(ctx, r, asJSON); err != nil || r.Outcome.Good() {
+		return err
+	}
+	if r.Outcome == scheduler.Blocked {
+		return exitStatus(exitDenied)
+	}
+	return exitStatus(1)
+}
+
+func jobsLogsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs NAME [RUN]",
+		Short:   "Print the output and outcome of a job's last run, or of another",
+		Example: "  sayso jobs logs nightly\n  sayso jobs logs nightly --list\n  sayso jobs logs nightly d8k2v0a7m1q4c9rs",
+		Args:    takes(1, 2),
+	}
+	asJSON := jsonFlag(cmd)
+	list := cmd.Flags().Bool("list", false, "list the runs and misses that are kept, newest first")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		runs, err := admin(cmd.Context(), jobapi.Runs, jobapi.Named{Name: args[0]})
+		if err != nil {
+			return err
+		}
+		if *list || len(runs) == 0 {
+			return runTable.print(os.Stdout, runs, *asJSON)
+		}
+		if len(args) == 1 {
+			ran := slices.IndexFunc(runs, func(r scheduler.Run) bool { return !r.Outcome.Open() && r.Outcome != scheduler.Missed })
+			return printRun(cmd.Context(), runs[max(ran, 0)], *asJSON)
+		}
+		i := slices.IndexFunc(runs, func(r scheduler.Run) bool { return r.ID == args[1] })
+		if i < 0 {
+			return fmt.Errorf("%s has no run %.40q; `sayso jobs logs %[1]s --list` shows them", args[0], args[1])
+		}
+		return printRun(cmd.Context(), runs[i], *asJSON)
+	}
+	return cmd
+}
+
+var runTable = table[scheduler.Run]{
+	header: []string{"RUN", "DUE", "STARTED", "TOOK", "OUTCOME", "WHY"},
+	empty:  "It has not run yet.",
+	row: func(r scheduler.Run) []string {
+		took, why := "", whyEnded(r)
+		if r.Took() > 0 {
+			took = r.Took().String()
+		}
+		if why == "" && len(r.Blocks) > 0 {
+			why = r.Blocks[0].Text
+		}
+		return []string{r.ID, localTime(r.Slot), localTime(r.Started), took, outcomeWords(r.Outcome), why}
+	},
+}
+
+func outcomeWords(o scheduler.Outcome) string { return strings.ReplaceAll(string(o), "_", " ") }
+
+func whyEnded(r scheduler.Run) string {
+	why := r.Cause.Text()
+	switch {
+	case r.Detail != "":
+		return why + ": " + r.Detail
+	case r.ExitCode != 0:
+		return fmt.Sprintf("%s (exit status %d)", why, r.ExitCode)
+	case r.Misses > 1:
+		return fmt.Sprintf("%s (every slot up to %s)", why, localTime(r.LastSlot))
+	}
+	return why
+}
+
+// printRun puts what the run printed on standard output, and what came of it on standard error.
+func printRun(ctx context.Context, r scheduler.Run, asJSON bool) error {
+	output, err := admin(ctx, jobapi.Output, api.Ref{ID: r.ID})
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(os.Stdout, struct {
+			scheduler.Run
+			Output string `json:"output"`
+		}{r, output.Text})
+	}
+	if text := strings.TrimSuffix(output.Text, "\n"); text != "" {
+		fmt.Println(card.Visible(text))
+	}
+	printOutcome(os.Stderr, r)
+	return nil
+}
+
+func printOutcome(w io.Writer, r scheduler.Run) {
+	line := r.Job + ": " + outcomeWords(r.Outcome)
+	if r.Took() > 0 {
+		line += fmt.Sprintf(" (%s, %s)", r.Took(), r.Sandbox)
+	}
+	if why := whyEnded(r); why != "" {
+		line += ": " + why
+	}
+	fmt.Fprintln(w, card.VisibleLine(line))
+	for i, b := range r.Blocks {
+		fmt.Fprintln(w, "  did not run:", card.VisibleLine(b.Text))
+		for _, f := range b.Findings {
+			fmt.Fprintf(w, "    %s (%s)\n", card.VisibleLine(f.Sentence(approvals.English)), card.VisibleLine(f.Rule))
+		}
+		allow := "sayso jobs allow " + r.Job
+		if i > 0 {
+			allow += fmt.Sprint(" --block ", i+1)
+		}
+		if b.Exact != nil {
+			fmt.Fprintf(w, "    `%s` allows this exact command\n", allow)
+		}
+		if b.Folder != nil {
+			fmt.Fprintf(w, "    `%s --folder` allows %s\n", allow, card.VisibleLine(b.Folder.String()))
+		}
+	}
+	if len(r.RefusedHosts) > 0 {
+		fmt.Fprintln(w, "  not among the job's hosts:", card.VisibleLine(strings.Join(r.RefusedHosts, ", ")))
+	}
+}
