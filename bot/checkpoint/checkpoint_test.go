@@ -239,17 +239,16 @@ func TestDiffNamesEachChangeAndShowsItsLines(t *testing.T) {
 	r.write("edited", "new\n", "dir/added", "1")
 	r.remove("gone")
 	r.must(os.Chmod(r.path("mode"), 0o600))
-	var patch strings.Builder
-	got, err := r.store.Diff(t.Context(), cp.ID, &patch)
+	got, patch, err := r.store.Diff(t.Context(), cp.ID, true)
 	r.must(err)
 	want := []checkpoint.Change{
 		{Status: "added", Path: "dir", Folder: true}, {Status: "added", Path: "dir/added"},
 		{Status: "modified", Path: "edited"}, {Status: "deleted", Path: "gone"}, {Status: "modified", Path: "mode"},
 	}
-	if !slices.Equal(got, want) || !strings.Contains(patch.String(), "-old\n+new\n") || strings.Contains(patch.String(), "manifest") {
-		t.Errorf("got %v and\n%s", got, &patch)
+	if !slices.Equal(got, want) || !strings.Contains(patch, "-old\n+new\n") || strings.Contains(patch, "manifest") {
+		t.Errorf("got %v and\n%s", got, patch)
 	}
-	if _, err := r.store.Diff(t.Context(), "nope", nil); !errors.Is(err, checkpoint.ErrNotFound) {
+	if _, _, err := r.store.Diff(t.Context(), "nope", false); !errors.Is(err, checkpoint.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
 }

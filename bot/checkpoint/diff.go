@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -28,22 +27,17 @@ type Change struct {
 }
 
 // Diff returns what has changed since a checkpoint, which is what Restore would take back.
-// If patch is not nil, it gets the changed lines as a unified diff.
-func (s Store) Diff(ctx context.Context, id string, patch io.Writer) ([]Change, error) {
+// With withPatch it also returns the changed lines as a unified diff.
+func (s Store) Diff(ctx context.Context, id string, withPatch bool) (changes []Change, patch string, err error) {
 	c, err := s.compare(ctx, id)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	// A slow reader of the patch must not hold up the hooks.
-	c.repo.close()
-	if patch != nil {
-		cmd, stderr := c.repo.git(ctx, "diff-tree", "-r", "-p", c.then.Tree, c.now.Tree, "--", ":(exclude)"+manifestName)
-		cmd.Stdout = patch
-		if err := gitError(ctx, cmd.Run(), stderr); err != nil {
-			return nil, err
-		}
+	defer c.repo.close()
+	if withPatch {
+		patch, err = c.repo.run(ctx, "", "diff-tree", "-r", "-p", c.then.Tree, c.now.Tree, "--", ":(exclude)"+manifestName)
 	}
-	return c.changes(), nil
+	return c.changes(), patch, err
 }
 
 // version is a stored state.

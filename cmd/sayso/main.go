@@ -78,6 +78,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		safeCommand(),
 		stopCommand(),
 		resumeCommand(),
+		checkpointsCommand(),
 	)
 	root.AddCommand(hookCommand())
 	return root

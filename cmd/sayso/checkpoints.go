@@ -1,0 +1,170 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals/mask"
+	"sayso/bot/checkpoint"
+	"sayso/bot/paths"
+	"sayso/channels/card"
+)
+
+func checkpointsCommand() *cobra.Command {
+	cmd := checkpointsListCommand()
+	cmd.Use, cmd.Short = "checkpoints", "List, compare and restore saved states of a project"
+	cmd.Example = "  sayso checkpoints list\n  sayso checkpoints diff 3f9a01c2d4\n  sayso checkpoints restore 3f9a01c2d4"
+	cmd.AddCommand(checkpointsListCommand(), checkpointsDiffCommand(), checkpointsRestoreCommand())
+	return cmd
+}
+
+// checkpointStore needs no daemon: checkpoints are on the machine that has the files.
+func checkpointStore() (checkpoint.Store, error) {
+	p, err := paths.Find()
+	return checkpoint.Store{Dir: p.Checkpoints()}, err
+}
+
+func checkpointsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List this project's checkpoints, newest first",
+		Example: "  sayso checkpoints list\n  sayso checkpoints list --all --json",
+		Args:    takes(0, 0),
+	}
+	asJSON := jsonFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "list those of every project")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		store, err := checkpointStore()
+		if err != nil {
+			return err
+		}
+		t := table[checkpoint.Checkpoint]{
+			header: []string{"ID", "TIME", "FILES", "JOB", "TAKEN BEFORE"},
+			row:    checkpointRow,
+			empty:  "This folder has no checkpoints. They are taken with checkpoints = true in the config; --all lists other folders'.",
+		}
+		list := checkpointsHere
+		if *all {
+			list = func(s checkpoint.Store) ([]checkpoint.Checkpoint, error) { return s.List("") }
+			t.header = slices.Insert(t.header, 2, "WORKSPACE")
+			t.row = func(cp checkpoint.Checkpoint) []string { return slices.Insert(checkpointRow(cp), 2, cp.Workspace) }
+			t.empty = "There are no checkpoints. They are taken with checkpoints = true in the config."
+		}
+		found, err := list(store)
+		if err != nil {
+			return err
+		}
+		return t.print(os.Stdout, found, *asJSON)
+	}
+	return cmd
+}
+
+func checkpointRow(cp checkpoint.Checkpoint) []string {
+	files := strconv.Itoa(cp.Files)
+	if cp.Partial || len(cp.Unsaved) > 0 {
+		files += " (partial)"
+	}
+	return []string{cp.ID, localTime(cp.Time), files, cp.Job, cp.Label}
+}
+
+// checkpointsHere lists the checkpoints of the nearest workspace around the working folder.
+func checkpointsHere(store checkpoint.Store) ([]checkpoint.Checkpoint, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell which folder this is (%w); use --all", err)
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if list, err := store.List(dir); err != nil || len(list) > 0 {
+			return list, err
+		}
+	}
+	return nil, nil
+}
+
+func checkpointsDiffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "diff ID",
+		Short:   "Show what has changed since a checkpoint, which a restore would take back",
+		Example: "  sayso checkpoints diff 3f9a01c2d4\n  sayso checkpoints diff 3f9a01c2d4 --patch",
+		Args:    takes(1, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	asPatch := cmd.Flags().BoolP("patch", "p", false, "show the changed lines, with secrets masked")
+	cmd.MarkFlagsMutuallyExclusive("json", "patch")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		store, err := checkpointStore()
+		if err != nil {
+			return err
+		}
+		changes, patch, err := store.Diff(cmd.Context(), args[0], *asPatch)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(os.Stdout, changes...)
+		}
+		var out strings.Builder
+		for _, c := range changes {
+			if c.Folder {
+				c.Path += "/"
+			}
+			fmt.Fprintf(&out, "%-8s  %s\n", c.Status, card.VisibleLine(c.Path))
+		}
+		if len(changes) == 0 {
+			out.WriteString("Nothing has changed since.\n")
+		} else if patch != "" {
+			out.WriteString("\n" + card.Visible(mask.Text(patch)))
+		}
+		_, err = fmt.Print(out.String())
+		return err
+	}
+	return cmd
+}
+
+func checkpointsRestoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "restore ID",
+		Short:   "Put a checkpoint's files back, after saving the present state",
+		Example: "  sayso checkpoints restore 3f9a01c2d4",
+		Args:    takes(1, 1),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		store, err := checkpointStore()
+		if err != nil {
+			return err
+		}
+		result, err := store.Restore(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(os.Stdout, result)
+		}
+		printRestored(result)
+		return nil
+	}
+	return cmd
+}
+
+func printRestored(r checkpoint.Restored) {
+	count := map[checkpoint.Status]int{}
+	for _, c := range r.Changes {
+		count[c.Status]++
+	}
+	fmt.Printf("Restored %s to %s: %d brought back, %d changed back, %d removed.\n", card.VisibleLine(r.Checkpoint.Workspace),
+		localTime(r.Checkpoint.Time), count[checkpoint.Deleted], count[checkpoint.Modified], count[checkpoint.Added])
+	for _, target := range r.Checkpoint.Unsaved {
+		fmt.Printf("%s was not saved whole, so it may not be as it was.\n", card.VisibleLine(target))
+	}
+	for _, folder := range r.Kept {
+		fmt.Printf("The new folder %s stays, since it holds files that checkpoints leave out.\n", card.VisibleLine(folder))
+	}
+	fmt.Println("To undo this: sayso checkpoints restore", r.Saved.ID)
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"sayso/bot/bottest"
+	"sayso/bot/checkpoint"
+)
+
+func takeCheckpoint(t *testing.T, b *bottest.Box, job string) string {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	cp, err := checkpoint.Store{Dir: b.Paths.Checkpoints()}.Take(t.Context(), b.Project, []string{b.Path("build")}, "rm -r build", job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cp.ID
+}
+
+func TestCheckpointsAreListedComparedAndRestoredWithNoDaemon(t *testing.T) {
+	b := bottest.New(t)
+	b.Run("checkpoints").Want(0, "no checkpoints", "checkpoints = true")
+	b.Write(".gitignore", "build\n")
+	b.Write("build/out", "made\n")
+	id := takeCheckpoint(t, b, "")
+	b.Run("checkpoints", "diff", id).Want(0, "Nothing has changed")
+	if err := os.RemoveAll(b.Path("build")); err != nil {
+		t.Fatal(err)
+	}
+	b.Write("src/new\x1b[2J", "PASSWORD=hunter2\n")
+
+	below := b.Command("sayso", "checkpoints", "list")
+	below.Dir = b.Path("src")
+	b.Launch(below).Wait().Want(0, id, "rm -r build")
+	b.Run("checkpoints", "list", "--all").Want(0, id, "WORKSPACE")
+	diff := b.Run("checkpoints", "diff", id, "--patch").Want(0, "deleted   build/out", "added     src/\n", "-made", "+PASSWORD=[masked]")
+	if strings.Contains(diff.Stdout, "\x1b") {
+		t.Errorf("a control character reached the terminal: %q", diff.Stdout)
+	}
+
+	restored := b.Run("checkpoints", "restore", id).Want(0, "2 brought back, 0 changed back, 2 removed")
+	if !b.Exists("build/out") || b.Exists("src") {
+		t.Fatal("the files were not put back")
+	}
+	saved := bottest.Lines[checkpoint.Checkpoint](b.Run("checkpoints", "list", "--json"))[0]
+	restored.Want(0, "To undo this: sayso checkpoints restore "+saved.ID)
+	b.Run("checkpoints", "restore", saved.ID).Want(0)
+	if b.Exists("build") || !b.Exists("src") {
+		t.Error("the restore was not undone")
+	}
+	b.Run("checkpoints", "restore", "nope").Want(1, "no such checkpoint")
+}
