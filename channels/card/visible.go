@@ -16,6 +16,10 @@ const (
 	openMark    = '⟨'
 )
 
+// maxStacked is how many accents a letter may carry. A taller stack is drawn over
+// the lines around it.
+const maxStacked = 4
+
 // Visible returns text in which nothing is hidden from a reader. A tab becomes ⇥
 // and a byte that is not UTF-8 becomes ⟨0xFF⟩. Control, bidi and invisible
 // characters, spaces other than the plain one, and the marks that Telegram drops
@@ -29,8 +33,14 @@ func reveal(text string, oneLine bool) string {
 	var out strings.Builder
 	copied := 0
 	var previous rune
+	stacked := 0
 	for i := 0; i < len(text); {
 		r, size := utf8.DecodeRuneInString(text[i:])
+		if r >= utf8.RuneSelf && unicode.IsMark(r) {
+			stacked++
+		} else {
+			stacked = 0
+		}
 		mark := ""
 		switch {
 		case ' ' <= r && r <= '~', r == '\n' && !oneLine:
@@ -40,7 +50,7 @@ func reveal(text string, oneLine bool) string {
 			mark = string(tabMark)
 		case r == utf8.RuneError && size == 1:
 			mark = fmt.Sprintf("%c0x%02X⟩", openMark, text[i])
-		case hidden(r) && !coloursEmoji(previous, r):
+		case hidden(r) && !coloursEmoji(previous, r), stacked > maxStacked:
 			mark = fmt.Sprintf("%cU+%04X⟩", openMark, r)
 		}
 		if mark != "" {

@@ -28,15 +28,14 @@ func (d *Driver) call(ctx context.Context, subject string, do func(context.Conte
 
 // outcome words the result of a call, and keeps track of whether the bot token works.
 func (d *Driver) outcome(err error, subject string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	if err == nil {
-		d.revoked = nil
+		d.health.Revoked(nil)
 		return nil
 	}
 	if code := errorCode(err); slices.Contains(tokenFaults, code) {
-		d.revoked = card.Errorf(card.Permanent, "slack: the bot token is wrong or was revoked (%s); %s, and restart sayso", code, botTokenFix)
-		return d.revoked
+		revoked := card.Errorf(card.Permanent, "slack: the bot token is wrong or was revoked (%s); %s, and restart sayso", code, botTokenFix)
+		d.health.Revoked(revoked)
+		return revoked
 	}
 	return d.explain(err, subject)
 }

@@ -68,7 +68,8 @@ func (l *listener) translate(request socketmode.Request) card.Event {
 
 // person compares teams, since a payload's own flags for strangers are never set.
 func (l *listener) person(id, name, team string) card.Person {
-	ours := team == "" || team == l.self.TeamID || team == l.self.EnterpriseID
+	self := l.self.Load()
+	ours := team == "" || team == self.TeamID || team == self.EnterpriseID
 	return card.Person{ID: id, Name: name, Outsider: id == "" || !ours}
 }
 

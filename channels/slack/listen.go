@@ -31,7 +31,7 @@ const (
 // hides why Slack hung up, and loses taps by closing a socket before the next is open.
 type listener struct {
 	*Driver
-	self     *slackapi.AuthTestResponse
+	self     atomic.Pointer[slackapi.AuthTestResponse]
 	events   chan card.Event
 	connects *rate.Limiter
 	sockets  atomic.Int32 // how many of ours are open
@@ -46,7 +46,8 @@ func (d *Driver) Listen(ctx context.Context, to card.Listener) error {
 		connects: rate.NewLimiter(rate.Every(connectEvery), connectBurst),
 	}
 	defer l.workers.Wait()
-	defer d.health.Stopped()
+	stop := d.health.Watch(to.StatusChanged)
+	defer stop()
 	l.workers.Go(func() { l.dispatch(ctx, to) })
 	var last *socket
 	for failures := 0; ctx.Err() == nil; {
@@ -66,13 +67,12 @@ func (d *Driver) Listen(ctx context.Context, to card.Listener) error {
 }
 
 func (l *listener) connect(ctx context.Context) (*socket, error) {
-	if l.self == nil {
-		self, err := l.identify(ctx)
-		if err != nil {
-			return nil, err
-		}
-		l.self = self
+	// The bot token can be revoked while the app token still opens sockets.
+	self, err := l.identify(ctx)
+	if err != nil {
+		return nil, err
 	}
+	l.self.Store(self)
 	if missing := 1 - l.connects.Tokens(); missing > 0 {
 		wire.Sleep(ctx, time.Duration(missing*float64(connectEvery)))
 	}
@@ -96,7 +96,7 @@ func (l *listener) serve(ctx context.Context, s, last *socket) {
 	}
 	var recount <-chan time.Time
 	if s.others == 0 {
-		l.health.Warn(crowdedWarning, 0)
+		l.health.Withdraw(crowdedWarning)
 	} else {
 		recount = time.After(recountEvery)
 		if !miscounted {

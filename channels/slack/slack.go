@@ -38,7 +38,6 @@ type Driver struct {
 	health  *wire.Health
 
 	mu      sync.Mutex
-	revoked *card.Error       // set while the bot token fails; the socket may outlive it
 	directs map[string]string // the channel for each person's direct messages
 	rosters map[string]roster
 }
@@ -100,15 +99,7 @@ func (d *Driver) Traits() card.Traits {
 }
 
 // Status implements [card.Driver].
-func (d *Driver) Status() card.Status {
-	status := d.health.Status()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.revoked != nil {
-		status.Connected, status.Problem, status.Fatal = false, d.revoked.Message, true
-	}
-	return status
-}
+func (d *Driver) Status() card.Status { return d.health.Status() }
 
 // Check implements [card.Driver]. It asks for a socket's address but does not
 // connect, which would take taps from a running daemon.

@@ -40,7 +40,8 @@ func (d *Driver) Listen(ctx context.Context, to card.Listener) error {
 	}
 	p := &poller{Driver: d, to: to}
 	defer p.errands.Wait()
-	defer d.health.Stopped()
+	stop := d.health.Watch(to.StatusChanged)
+	defer stop()
 	for failures := 0; ; {
 		err := p.round(ctx)
 		switch {

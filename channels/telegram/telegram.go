@@ -69,7 +69,9 @@ func New(options Options) (*Driver, error) {
 func (d *Driver) Format(f fmt.State, _ rune) { fmt.Fprint(f, "telegram bot ", d.botID) }
 
 // Traits implements [card.Driver].
-func (d *Driver) Traits() card.Traits { return card.Traits{Name: "telegram", CommandPrefix: "/"} }
+func (d *Driver) Traits() card.Traits {
+	return card.Traits{Name: "telegram", CommandPrefix: "/", Toasts: true}
+}
 
 // Status implements [card.Driver].
 func (d *Driver) Status() card.Status { return d.health.Status() }

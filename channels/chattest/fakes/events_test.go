@@ -229,11 +229,17 @@ func TestListeningOutlastsEveryFault(t *testing.T) {
 func TestADriverStartedInAnOutageConnectsSoonAfterIt(t *testing.T) {
 	each(t, func(r rig) {
 		heal := r.chat.Inject(chattest.Fault{Kind: chattest.Outage})
-		inbox := chattest.Listen(r.T, r.driver, card.Listener{})
+		reports := make(chan card.Status, 100)
+		inbox := chattest.Listen(r.T, r.driver, card.Listener{StatusChanged: func() { reports <- r.driver.Status() }})
 		time.Sleep(time.Hour)
+		r.equal(len(reports), 1)
 		heal()
 		time.Sleep(15 * time.Second)
-		r.equal(r.driver.Status().Connected, true)
+		var last card.Status
+		for len(reports) > 0 {
+			last = <-reports
+		}
+		r.equal(last.Connected, true)
 		inbox.Stop()
 		r.equal(r.driver.Status().Connected, false)
 	})

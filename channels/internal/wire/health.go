@@ -3,6 +3,7 @@ package wire
 import (
 	"log/slog"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -10,13 +11,17 @@ import (
 	"sayso/channels/card"
 )
 
-// Health keeps a driver's [card.Status] and logs each change once.
+// Health keeps a driver's [card.Status], and logs and reports each change once.
 type Health struct {
 	log *slog.Logger
 
-	mu       sync.Mutex
-	status   card.Status
-	warnings map[string]time.Time // when each lapses
+	mu        sync.Mutex
+	changed   func()
+	account   card.Account
+	connected bool
+	problem   *card.Error
+	revoked   *card.Error
+	warnings  map[string]*time.Timer // each withdraws its warning
 }
 
 // NewHealth returns the health of a driver that has not connected yet. The log may be nil.
@@ -24,66 +29,82 @@ func NewHealth(service string, log *slog.Logger) *Health {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return &Health{log: log.With("channel", service), warnings: map[string]time.Time{}}
+	return &Health{log: log.With("channel", service), warnings: map[string]*time.Timer{}}
 }
 
 // Status returns the present state.
 func (h *Health) Status() card.Status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.dropLapsed()
-	status := h.status
-	status.Warnings = slices.Sorted(maps.Keys(h.warnings))
+	return h.status()
+}
+
+func (h *Health) status() card.Status {
+	status := card.Status{Connected: h.connected, Account: h.account, Warnings: slices.Sorted(maps.Keys(h.warnings))}
+	for _, failure := range []*card.Error{h.problem, h.revoked} {
+		if failure != nil {
+			status.Connected, status.Problem, status.Fatal = false, failure.Message, failure.Failure == card.Permanent
+		}
+	}
 	return status
 }
 
-// Identify records whose the tokens are.
-func (h *Health) Identify(account card.Account) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.status.Account = account
+// Watch has changed, which may be nil, called after each change. stop records that
+// nothing listens any more.
+func (h *Health) Watch(changed func()) (stop func()) {
+	h.update(func() { h.changed = changed })
+	return func() { h.update(func() { h.changed, h.connected = nil, false }) }
 }
+
+// Identify records whose the tokens are.
+func (h *Health) Identify(account card.Account) { h.update(func() { h.account = account }) }
 
 // Up records that events can arrive.
-func (h *Health) Up() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.status.Connected {
-		h.log.Info("chat connected", "bot", h.status.Account.Name)
-	}
-	h.status = card.Status{Connected: true, Account: h.status.Account}
-}
+func (h *Health) Up() { h.update(func() { h.connected, h.problem = true, nil }) }
 
 // Down records why events cannot arrive.
-func (h *Health) Down(err *card.Error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	fatal := err.Failure == card.Permanent
-	if h.status.Problem == "" || fatal && h.status.Problem != err.Message {
-		h.log.Warn("chat not connected", "cause", err.Message)
-	}
-	h.status = card.Status{Account: h.status.Account, Problem: err.Message, Fatal: fatal}
-}
+func (h *Health) Down(cause *card.Error) { h.update(func() { h.connected, h.problem = false, cause }) }
 
-// Stopped records that nothing listens any more.
-func (h *Health) Stopped() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.status.Connected = false
-}
+// Revoked records why nothing can be sent even if events arrive. Nil ends that.
+func (h *Health) Revoked(cause *card.Error) { h.update(func() { h.revoked = cause }) }
 
-// Warn shows a warning for a while. A period of zero withdraws it.
+// Warn shows a warning until the period has passed without its being given again.
 func (h *Health) Warn(warning string, period time.Duration) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.dropLapsed()
-	if _, shown := h.warnings[warning]; !shown && period > 0 {
+	h.update(func() {
+		if timer := h.warnings[warning]; timer != nil {
+			timer.Reset(period)
+			return
+		}
 		h.log.Warn(warning)
-	}
-	h.warnings[warning] = time.Now().Add(period)
+		h.warnings[warning] = time.AfterFunc(period, func() { h.Withdraw(warning) })
+	})
 }
 
-func (h *Health) dropLapsed() {
-	now := time.Now()
-	maps.DeleteFunc(h.warnings, func(_ string, until time.Time) bool { return !until.After(now) })
+// Withdraw ends a warning, if it is shown.
+func (h *Health) Withdraw(warning string) {
+	h.update(func() {
+		if timer := h.warnings[warning]; timer != nil {
+			timer.Stop()
+			delete(h.warnings, warning)
+		}
+	})
+}
+
+func (h *Health) update(change func()) {
+	h.mu.Lock()
+	before := h.status()
+	change()
+	after, changed := h.status(), h.changed
+	h.mu.Unlock()
+
+	switch {
+	case after.Connected && !before.Connected:
+		h.log.Info("chat connected", "bot", after.Account.Name)
+	// The wording of a network error differs from one try to the next.
+	case after.Problem != before.Problem && (before.Problem == "" || after.Fatal):
+		h.log.Warn("chat not connected", "cause", after.Problem)
+	}
+	if changed != nil && !reflect.DeepEqual(before, after) {
+		changed()
+	}
 }
