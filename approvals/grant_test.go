@@ -1,0 +1,232 @@
+package approvals_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	. "sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/risk"
+)
+
+func TestAlwaysCoversExactlyWhatWasShown(t *testing.T) {
+	deploy := func(digest, context string) Submission {
+		return with(shell("rm -rf build"), func(s *Submission) {
+			s.Seen = &risk.Assessment{Scripts: []risk.Script{{Name: "x.sh", Digest: digest}}, Aims: []risk.Aim{{Kind: "kube context", Name: context}}}
+		})
+	}
+	simulate(t, Policy{}, func(r *rig) {
+		same := deploy("v1", "staging")
+		twin := r.ask(same)
+		r.approve(same, Always)
+		r.answer(twin, Always)
+		r.restart(time.Hour)
+		if !r.submit(with(same, func(s *Submission) { s.Action.Session = "next week" }), Allowed).Vouched() {
+			t.Error("a grant does not answer the agent's own prompt")
+		}
+		r.ask(deploy("v2", "staging"))
+		r.ask(deploy("v1", "production"))
+		r.ask(with(same, func(s *Submission) { s.Action.Command += " src" }))
+		r.ask(with(same, func(s *Submission) { s.Action.Dir += "/sub" }))
+		r.ask(with(same, func(s *Submission) { s.Action.Agent = "codex" }))
+
+		grants := r.grants()
+		if len(grants) != 1 || grants[0].Uses != 1 {
+			t.Fatalf("the grants are %+v, want one that was used once", grants)
+		}
+		r.must(r.WithdrawGrant(r.ctx, grants[0].ID, Person{}))
+		r.ask(same)
+		r.wantErr(r.WithdrawGrant(r.ctx, grants[0].ID, Person{}), ErrUnknownGrant)
+	})
+}
+
+func TestAlwaysIsOfferedOnlyWhereItWillWork(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		for _, command := range []string{"cd x && rm -rf y", "rm -rf $X", "rm -rf $(cat list)", "rm -rf x > log", "ls | xargs rm -rf", "bash -c 'rm -rf x'"} {
+			if r.request(r.ask(shell(command))).Offered(Always) {
+				t.Errorf("Always is offered for %q", command)
+			}
+		}
+		want := []Answer{Once, Always, Refuse, ThisTask, ThisSession, RefuseWithReason}
+		if got := r.request(r.ask(shell("rm -rf build"))).Offers; !slices.Equal(got, want) {
+			t.Errorf("a plain command offers %v", got)
+		}
+		nameless := with(shell("rm -rf build"), func(s *Submission) { s.Action.Session, s.Action.Task = "", "" })
+		if req := r.request(r.ask(nameless)); req.Offered(ThisTask) || req.Offered(ThisSession) {
+			t.Errorf("with no task or session it offers %v", req.Offers)
+		}
+	})
+}
+
+func TestAlwaysOnAFileToolCoversItsFolderButNoSensitiveFile(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{All: Strict}}, func(r *rig) {
+		r.approve(write("/srv/site/a.html"), Always)
+		r.submit(write("/srv/site/b.html"), Allowed)
+		r.ask(write("/srv/other/b.html"))
+		r.ask(write("/srv/site/.git/hooks/pre-commit"))
+
+		r.approve(read("/home/dev/.aws/credentials"), Always)
+		r.submit(read("/home/dev/.aws/credentials"), Allowed)
+		r.ask(write("/home/dev/.aws/credentials"))
+		r.approve(write("/home/dev/notes.txt"), Always)
+		r.ask(write("/home/dev/.bashrc"))
+	})
+}
+
+func TestInStrictModeATenStepTaskCostsOneTap(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{All: Strict}}, func(r *rig) {
+		r.tell(PersonPrompted, "t1", "fix the build")
+		r.approve(shell("ls"), ThisTask)
+		for range 5 {
+			r.submit(write("main.go"), Allowed)
+			r.submit(shell("go test ./..."), Allowed)
+		}
+		r.ask(shell("rm -rf build"))
+		r.ask(write("/home/dev/other/main.go"))
+		r.ask(shell("touch ../other/x"))
+		r.ask(with(shell("make"), func(s *Submission) { s.Action.Dir = "/home/dev/other" }))
+		r.ask(inTask("t2", shell("ls")))
+	})
+}
+
+func TestTrustInADeleteStaysBoundToItsTarget(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.approve(shell("rm -rf build"), ThisSession)
+		r.submit(inTask("t2", shell("ls && rm -r ./build")), Allowed)
+		r.ask(shell("rm -rf .git"))
+		r.ask(shell("rm -rf build dist"))
+		r.approve(shell(`rm -rf "$A"`), ThisSession)
+		r.ask(shell(`rm -rf "$B"`))
+	})
+}
+
+func TestTrustEnds(t *testing.T) {
+	safe := func(r *rig) { _, err := r.Safe(r.ctx, Person{}); r.must(err) }
+	for name, c := range map[string]struct {
+		event         func(*rig)
+		task, session Outcome
+	}{
+		"not with a system's prompt": {func(r *rig) { r.tell(SystemPrompted, "t9", "<task-notification>") }, Allowed, Allowed},
+		"not with a restart":         {func(r *rig) { r.restart(time.Minute) }, Allowed, Allowed},
+		"when the agent stops":       {func(r *rig) { r.tell(TaskFinished, "t1", "done") }, Waiting, Allowed},
+		"with a new prompt":          {func(r *rig) { r.tell(PersonPrompted, "t2", "next") }, Waiting, Allowed},
+		"with a refusal":             {func(r *rig) { r.answer(r.ask(shell("rm -rf src")), Refuse) }, Waiting, Allowed},
+		"with the session":           {func(r *rig) { r.tell(SessionEnded, "", "") }, Waiting, Waiting},
+		"after 30 idle minutes":      {func(*rig) { pass(30 * time.Minute) }, Waiting, Waiting},
+		"with safe":                  {safe, Waiting, Waiting},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, Policy{}, func(r *rig) {
+				r.approve(shell("rm -rf a"), ThisTask)
+				r.approve(shell("rm -rf b"), ThisSession)
+				pass(20 * time.Minute)
+				r.submit(shell("rm -rf a"), Allowed)
+				r.submit(shell("rm -rf b"), Allowed)
+				c.event(r)
+				r.submit(shell("rm -rf a"), c.task)
+				r.submit(shell("rm -rf b"), c.session)
+			})
+		})
+	}
+}
+
+func TestSafeTightensLooseModesOnlyAndKeepsAlways(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{All: Manual, Agents: map[string]Mode{"codex": Off, "pi": Strict}}}, func(r *rig) {
+		r.approve(shell("rm -rf build"), Always)
+		_, err := r.Safe(r.ctx, ann)
+		r.must(err)
+		controls, err := r.Controls(r.ctx)
+		if r.must(err); controls.Modes.For("codex") != Manual || controls.Modes.For("pi") != Strict {
+			t.Errorf("the modes are %+v", controls.Modes)
+		}
+		r.submit(shell("rm -rf build"), Allowed)
+	})
+}
+
+func TestTheGateNumbersTasksForAnAgentThatNamesNone(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := inTask("", shell("rm -rf build"))
+		r.tell(PersonPrompted, "", "clean up")
+		r.answer(r.ask(sub), Refuse)
+		pass(time.Hour)
+		r.tell(SystemPrompted, "wake-up", "a background task has finished")
+		r.submit(sub, Refused)
+		r.submit(inTask("wake-up", sub), Refused)
+		r.tell(PersonPrompted, "", "now you may")
+		r.ask(sub)
+	})
+}
+
+func TestTheLanguageFollowsThePersonsOwnPrompts(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		for _, c := range []struct {
+			kind       EventKind
+			text, want string
+		}{
+			{PersonPrompted, "请删除 build 目录，然后运行 `go test ./... -run TestAll -count 1`", Chinese},
+			{SystemPrompted, "The background command has finished", Chinese},
+			{PersonPrompted, "ok", Chinese},
+			{PersonPrompted, "Please rename the button called 确定 in the settings page", English},
+			{PersonPrompted, "继续", Chinese},
+			{PersonPrompted, "ビルドを削除して", English},
+		} {
+			r.tell(c.kind, "", c.text)
+			if got := r.request(r.ask(shell("rm -rf build"))).Lang; got != c.want {
+				t.Errorf("after %q the card is in %q, want %q", c.text, got, c.want)
+			}
+		}
+	})
+}
+
+func prompted(sub Submission) Submission {
+	sub.Prompted = true
+	return sub
+}
+
+func (r *rig) finished(a action.Action, result *Result) {
+	r.t.Helper()
+	r.must(r.Tell(r.ctx, Caller{}, Event{Kind: ToolFinished, Agent: a.Agent, Session: a.Session, Action: &a, Result: result}))
+}
+
+func TestTheAgentsOwnPromptBecomesACardAfterADelay(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{All: Off}}, func(r *rig) {
+		atDesk, away := r.ask(prompted(shell("touch a"))), r.ask(prompted(shell("touch b")))
+		r.finished(shell("touch a").Action, nil)
+		pass(5 * time.Second)
+		r.wantSteps(atDesk, StepSettled)
+		r.wait(atDesk, Withdrawn)
+		r.wantSteps(away, StepOpened)
+	})
+}
+
+func TestOneToolCallAsksOnce(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := shell("rm -rf build")
+		r.approve(sub, Once)
+		r.ask(with(prompted(sub), func(s *Submission) { s.Action.Escapes = true }))
+		r.approve(sub, Once)
+		r.submit(prompted(sub), Allowed)
+		r.ask(prompted(sub))
+		r.ask(sub)
+	})
+}
+
+func TestTheResultAndTheEndOfTheTaskAreTold(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := shell("cd sub && rm -rf build")
+		id := r.approve(sub, Once)
+		sub.Action.Dir += "/sub"
+		r.finished(sub.Action, &Result{Exit: 2})
+		if got := r.log(LogQuery{})[0].Result; got == nil || got.Exit != 2 || r.request(id).Result == nil {
+			t.Errorf("the log has the result %+v", got)
+		}
+		r.tell(TaskFinished, "t1", "It failed.")
+		r.tell(PersonPrompted, "t2", "list the files")
+		r.tell(TaskFinished, "t2", "Here they are.")
+		r.tell(SessionEnded, "", "")
+		if ends := r.channel.ends; len(ends) != 1 || ends[0].Words != "It failed." || ends[0].Last.ID != id {
+			t.Errorf("the chat heard %+v, want only the end of the task that raised a card", ends)
+		}
+	})
+}

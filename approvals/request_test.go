@@ -1,0 +1,328 @@
+package approvals_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/kv"
+)
+
+func TestSilenceIsANoAtTheDeadline(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		asked := time.Now()
+		id := r.ask(shell("rm -rf build"))
+		r.wantSaid(r.wait(id, TimedOut), "did not run", "within 5m")
+		if waited := time.Since(asked); waited != 5*time.Minute {
+			t.Errorf("it waited %s", waited)
+		}
+		r.wantSteps(id, StepOpened, StepReminder, StepSettled)
+		r.wantErr(r.try(id, ann, Once), ErrSettled)
+	})
+}
+
+func TestTheDeadlineHoldsWhenTheClockJumps(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		late := r.ask(shell("rm -rf a"))
+		r.store.jump(time.Hour)
+		r.wantErr(r.try(late, ann, Once), ErrSettled)
+		r.wantOutcome(late, TimedOut)
+
+		id := r.ask(shell("rm -rf b"))
+		defer r.attend(id)()
+		r.store.jump(-time.Hour)
+		pass(5 * time.Minute)
+		r.wantOutcome(id, TimedOut)
+	})
+}
+
+func TestOnlyAnApproversFirstOfferedAnswerSettles(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id, other := r.ask(shell("rm -rf a && rm -rf b")), r.ask(shell("rm -rf c"))
+		r.wantErr(r.try(id, visitor, Once), ErrNotApprover)
+		r.wantErr(r.try(id, Person{}, Once), ErrNotApprover)
+		r.wantErr(r.try(id, Person{Channel: Telegram, ID: ann.ID}, Once), ErrNotApprover)
+		r.wantErr(r.try(id, ann, Always), ErrNotOffered)
+		r.wantErr(r.try(id, ann, Retry), ErrNotOffered)
+		r.wantErr(r.try("nonesuch", ann, Once), ErrUnknownRequest)
+		_, err := r.Answer(r.ctx, Reply{Request: id, By: ann, Answer: RefuseWithReason, Reason: strings.Repeat("不", 501)})
+		r.wantErr(err, ErrTooLong)
+		r.wantOutcome(id, Waiting)
+
+		r.answer(id, Refuse)
+		r.wantErr(r.try(id, bob, Once), ErrSettled)
+		r.wantOutcome(other, Waiting)
+	})
+}
+
+func TestRacingAnswersSettleOnceAndRacingWaitersGetOneYes(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id := r.ask(shell("rm -rf build"))
+		var taken, released atomic.Int32
+		var racers sync.WaitGroup
+		for i := range 8 {
+			racers.Go(func() {
+				if r.try(id, []Person{ann, bob}[i%2], Once) == nil {
+					taken.Add(1)
+				}
+			})
+			racers.Go(func() {
+				if d, _ := r.Wait(r.ctx, Caller{}, id, strconv.Itoa(i), 0); d.Outcome == Approved {
+					released.Add(1)
+				}
+			})
+		}
+		racers.Wait()
+		if taken.Load() != 1 || released.Load() != 1 || len(r.log(LogQuery{})) != 1 {
+			t.Errorf("%d answers were taken and %d waiters released, want one each and one log entry", taken.Load(), released.Load())
+		}
+	})
+}
+
+func TestOnlyItsClaimantHearsAYesAgainAndNotForLong(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := with(shell("rm -rf build"), func(s *Submission) { s.Key = "k" })
+		id := r.approve(sub, Once)
+		r.wait(id, Approved)
+		if again := r.ask(sub); again != id {
+			t.Fatal("the same key made a second request")
+		}
+		if d, _ := r.Wait(r.ctx, Caller{}, id, "", 0); d.Outcome.Permits() {
+			t.Error("another waiter got the yes")
+		}
+		pass(time.Minute)
+		r.wantSaid(r.wait(id, Withdrawn), "already been used")
+
+		sub.Action.Command = "rm -rf src"
+		_, err := r.Submit(r.ctx, Caller{}, sub)
+		r.wantErr(err, ErrKeyReused)
+	})
+}
+
+func TestARestartKeepsTheRequestAndItsDeadline(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id, deserted := r.ask(shell("rm -rf a")), r.ask(shell("rm -rf b"))
+		deadline := r.request(id).Deadline
+		r.restart(time.Minute)
+		pass(AwayLimit - time.Second)
+		r.wantOutcome(deserted, Waiting)
+		defer r.attend(id)()
+		pass(time.Minute)
+		r.wantOutcome(deserted, Withdrawn)
+		if got := r.request(id).Deadline; !got.Equal(deadline) {
+			t.Errorf("the deadline moved from %s to %s", deadline, got)
+		}
+		r.answer(id, Once)
+		r.wait(id, Approved)
+	})
+}
+
+func TestAWaiterThatStaysAwayHasWithdrawn(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id := r.ask(shell("rm -rf build"))
+		for range 3 {
+			leave := r.attend(id)
+			pass(20 * time.Second)
+			leave()
+			pass(AwayLimit - time.Second)
+		}
+		r.answer(id, Once)
+		pass(time.Second)
+		r.wantSaid(r.wait(id, Withdrawn), "it was approved, but")
+		if e := r.log(LogQuery{})[0]; e.Void != CauseLeft {
+			t.Errorf("the log does not say that it never ran: %+v", e)
+		}
+	})
+}
+
+func TestACardThatReachesNobodyIsUndeliverable(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.channel.reach = nil
+		r.wantSaid(r.submit(shell("rm -rf a"), Undeliverable), "sayso setup")
+
+		r.channel.reach = []Delivery{{Channel: Slack}, {Channel: Telegram}}
+		id := r.ask(shell("rm -rf b"))
+		r.must(r.Deliver(r.ctx, id, Delivery{Channel: Slack, Failure: "the token was revoked"}))
+		r.wantOutcome(id, Waiting)
+		r.must(r.Deliver(r.ctx, id, Delivery{Channel: Telegram, Failure: "the bot was blocked"}))
+		r.wantSaid(r.wait(id, Undeliverable), "the token was revoked", "the bot was blocked")
+
+		asked := time.Now()
+		r.wait(r.ask(shell("rm -rf c")), Undeliverable)
+		if waited := time.Since(asked); waited != DeliveryLimit {
+			t.Errorf("a card that was stuck took %s to be given up", waited)
+		}
+	})
+}
+
+func TestAFullDiskDeniesRequestsAndLosesNoEntry(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id := r.ask(shell("rm -rf a"))
+		r.store.full.Store(true)
+		_, err := r.Submit(r.ctx, Caller{}, shell("rm -rf b"))
+		r.wantErr(err, errDiskFull)
+		r.wantErr(r.try(id, ann, Once), errDiskFull)
+		r.submit(shell("ls"), Allowed)
+		pass(5 * time.Second)
+
+		r.store.full.Store(false)
+		r.wantOutcome(id, Waiting)
+		if entries := r.log(LogQuery{}); len(entries) != 1 || entries[0].ID != 1 {
+			t.Errorf("the log has %+v, want the ordinary action as entry 1", entries)
+		}
+	})
+}
+
+func TestOneRetryIsOneExactActionWithinFifteenMinutes(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := shell("rm -rf a && rm -rf b")
+		timedOut := func() string { return r.wait(r.ask(sub), TimedOut).ID }
+		id := timedOut()
+		r.wantErr(r.try(id, visitor, Retry), ErrNotApprover)
+		r.answer(id, Retry)
+		r.wantErr(r.try(id, bob, Retry), ErrSettled)
+		r.wait(id, TimedOut)
+		r.ask(shell("rm -rf a"))
+		r.submit(sub, Allowed)
+
+		r.answer(timedOut(), Retry)
+		pass(15 * time.Minute)
+		r.ask(sub)
+	})
+}
+
+func TestAQuorumNeedsDistinctPeopleAndNothingGetsRoundIt(t *testing.T) {
+	route := Route{Name: "prod", Command: "./deploy *", Approvers: []ChatID{"UANN", "UBOB", "SOPS"}, Quorum: 2, ExcludeRequester: true}
+	catchAll := Route{Agent: "claude", Channel: "C1"}
+	simulate(t, Policy{Routes: []Route{catchAll, route}, Modes: Modes{All: Off}}, func(r *rig) {
+		id := r.ask(with(shell("./deploy prod"), func(s *Submission) { s.Requester = "UBOB" }))
+		r.wantErr(r.try(id, ann, Always), ErrNotOffered)
+		r.wantErr(r.try(id, bob, Once), ErrOwnRequest)
+		r.wantErr(r.try(id, desk, Once), ErrNotApprover)
+		r.wantErr(r.try(id, cyd, Once), ErrNotApprover)
+		r.answer(id, Once)
+		r.wantErr(r.try(id, ann, Once), ErrAlreadyVoted)
+		r.wantOutcome(id, Waiting)
+		operator := cyd
+		operator.Groups = []string{"SOPS"}
+		r.must(r.try(id, operator, Once))
+		r.wait(id, Approved)
+
+		named := with(question(action.Confirm, "Deploy?"), func(s *Submission) { s.Route = "prod" })
+		_, err := r.Submit(r.ctx, Caller{}, named)
+		r.wantErr(err, ErrInvalid)
+		named.Requester = "UCYD"
+		id = r.ask(named)
+		r.answer(id, Once)
+		r.must(r.try(id, bob, Refuse))
+		r.wait(id, Refused)
+	})
+}
+
+func TestAChainCannotCarryOneQuorumPastAnother(t *testing.T) {
+	routes := []Route{
+		{Command: "./deploy staging", Approvers: []ChatID{"UANN"}, Quorum: 1},
+		{Command: "./deploy prod", Approvers: []ChatID{"UBOB", "UCYD"}, Quorum: 2},
+	}
+	simulate(t, Policy{Routes: routes}, func(r *rig) {
+		r.wantSaid(r.submit(shell("./deploy staging && ./deploy prod"), Refused), "on its own")
+	})
+}
+
+func TestATokenCannotActAsAnother(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.approve(shell("rm -rf build"), Always)
+		laptop := Caller{Token: "laptop", Owner: cyd}
+		id := r.submitAs(laptop, shell("rm -rf build"), Waiting).ID
+		if req := r.request(id); req.Agent != "laptop" || req.Route.Channel != "UCYD" {
+			t.Errorf("the request is from %s and goes to %s", req.Agent, req.Route.Channel)
+		}
+		r.must(r.try(id, cyd, Once))
+		for _, other := range []Caller{{}, {Token: "ci"}, {Run: &Run{}}} {
+			_, err := r.Wait(r.ctx, other, id, "", 0)
+			r.wantErr(err, ErrUnknownRequest)
+			_, err = r.Withdraw(r.ctx, other, id, CauseLeft)
+			r.wantErr(err, ErrUnknownRequest)
+		}
+	})
+}
+
+func TestAChoiceCarriesAnAnswerForEachQuestion(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id := r.ask(with(shell(""), func(s *Submission) {
+			s.Action.Kind, s.Action.Questions = action.Choice, []action.Question{{Text: "Where?"}, {Text: "When?"}}
+		}))
+		r.wantErr(r.try(id, ann, Once), ErrNotOffered)
+		reply := Reply{Request: id, By: ann, Answer: Choose, Choices: []string{"staging"}}
+		_, err := r.Answer(r.ctx, reply)
+		r.wantErr(err, ErrIncomplete)
+		reply.Choices = append(reply.Choices, "now")
+		_, err = r.Answer(r.ctx, reply)
+		r.must(err)
+		if got := r.wait(id, Approved).Choices; !slices.Equal(got, reply.Choices) {
+			t.Errorf("the agent got %q", got)
+		}
+	})
+}
+
+func TestANewApproverNeedsAYesAndARemovedOneLosesOpenCards(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		proposal, err := r.ProposeApprover(r.ctx, cyd)
+		r.must(err)
+		r.wantErr(r.try(proposal.ID, cyd, Once), ErrNotApprover)
+		pass(time.Minute)
+		r.answer(proposal.ID, Once)
+		r.must(r.try(r.ask(shell("rm -rf a")), cyd, Once))
+
+		id := r.ask(shell("rm -rf b"))
+		r.must(r.RemoveApprover(r.ctx, cyd, Person{}))
+		r.wantErr(r.try(id, cyd, Once), ErrNotApprover)
+		r.wantErr(r.RemoveApprover(r.ctx, ann, Person{}), ErrInvalid)
+	})
+}
+
+func TestNoSecretIsStored(t *testing.T) {
+	const secret = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
+	simulate(t, Policy{Modes: Modes{All: Strict}}, func(r *rig) {
+		var stored spyStore
+		stored.Store, r.store.Store = r.store.Store, &stored
+		command := "./publish --token " + secret
+		r.tell(PersonPrompted, "t1", "use "+secret)
+		r.approve(shell(command), Always)
+		r.submit(shell(command), Allowed)
+		r.answer(r.ask(shell("./publish --token "+strings.ToUpper(secret[:5])+secret[5:]+"x")), ThisTask)
+		r.tell(TaskFinished, "t1", "I used "+secret)
+		r.answer(r.ask(shell("rm -rf "+secret+"; curl https://me:"+secret+"@example.com")), Refuse)
+		if stored.String() == "" || strings.Contains(stored.String(), "--token "+secret) || strings.Contains(stored.String(), "me:"+secret) {
+			t.Errorf("the store was given %s", stored.String())
+		}
+	})
+}
+
+// spyStore keeps all that is written.
+type spyStore struct {
+	kv.Store
+	strings.Builder
+}
+
+type spyTx struct {
+	kv.Tx
+	seen *strings.Builder
+}
+
+func (s *spyStore) Update(ctx context.Context, fn func(kv.Tx) error) error {
+	return s.Store.Update(ctx, func(tx kv.Tx) error { return fn(spyTx{tx, &s.Builder}) })
+}
+
+func (tx spyTx) Put(table, key string, value []byte) error {
+	_, err := tx.seen.WriteString(key + string(value))
+	return errors.Join(err, tx.Tx.Put(table, key, value))
+}

@@ -1,0 +1,327 @@
+package approvals_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/risk"
+)
+
+func (r *rig) wantSaid(d Decision, parts ...string) {
+	r.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(d.Message, part) {
+			r.t.Fatalf("the agent is told %q, which lacks %q", d.Message, part)
+		}
+	}
+}
+
+func TestEachModeAsksAboutItsOwnShare(t *testing.T) {
+	for mode, want := range map[Mode][4]Outcome{
+		Strict: {Allowed, Waiting, Waiting, Blocked},
+		Manual: {Allowed, Allowed, Waiting, Blocked},
+		Smart:  {Allowed, Allowed, Waiting, Blocked},
+		Off:    {Allowed, Allowed, Allowed, Blocked},
+	} {
+		t.Run(string(mode), func(t *testing.T) {
+			simulate(t, Policy{Modes: Modes{All: mode}}, func(r *rig) {
+				r.submit(read("README.md"), want[0])
+				r.submit(shell("go test ./..."), want[1])
+				r.submit(shell("rm -rf build"), want[2])
+				r.wantSaid(r.submit(shell("rm -rf /"), want[3]), "did not run", "Nobody can approve")
+				r.submit(question(action.Confirm, "Deploy?"), Waiting)
+			})
+		})
+	}
+}
+
+func TestAClientCanAddFindingsButNotRemoveThem(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.ask(with(shell("rm -rf build"), func(s *Submission) { s.Seen = &risk.Assessment{Family: action.FamilyRead} }))
+		r.ask(with(shell("./run.sh"), func(s *Submission) {
+			s.Seen = &risk.Assessment{Findings: []risk.Finding{{Rule: "delete.recursive", Verdict: risk.Ask}}}
+		}))
+	})
+}
+
+func TestOwnersRulesApplyButLiftNoBlock(t *testing.T) {
+	rules := risk.Rules{
+		{Command: "rm *", Verdict: risk.Allow},
+		{Command: "git push *", Verdict: risk.Ask},
+		{Command: "touch forbidden", Verdict: risk.Block},
+	}
+	simulate(t, Policy{Rules: rules}, func(r *rig) {
+		r.submit(shell("rm -rf build"), Allowed)
+		r.submit(shell("rm -rf /"), Blocked)
+		r.ask(shell("git push origin topic"))
+		r.setMode(Off)
+		r.submit(shell("touch forbidden"), Blocked)
+	})
+}
+
+func TestAStopEndsWhatWaitsAndHoldsUntilAPersonLiftsIt(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		otherSession := func(s *Submission) { s.Action.Session = "s2" }
+		waiting, approved := r.ask(shell("rm -rf a")), r.ask(shell("rm -rf b"))
+		spared := r.ask(with(shell("rm -rf c"), otherSession))
+		r.answer(approved, Once)
+
+		scope := Scope{Agent: "claude", Session: "s1"}
+		if ended, err := r.Stop(r.ctx, scope, Person{}); err != nil || ended != 2 {
+			t.Fatalf("the stop ended %d requests (%v), want 2", ended, err)
+		}
+		if d := r.submit(read("README.md"), Stopped); !d.Halt {
+			t.Error("a stopped agent is not told to halt")
+		}
+		r.submit(with(shell("ls"), otherSession), Allowed)
+		r.wantOutcome(spared, Waiting)
+
+		proposal, err := r.Resume(r.ctx, scope, Person{})
+		r.must(err)
+		r.submit(shell("ls"), Stopped)
+		r.answer(proposal.ID, Once)
+		r.submit(shell("ls"), Allowed)
+		r.wait(waiting, Stopped)
+		r.wait(approved, Stopped)
+	})
+}
+
+func TestResumingPartOfAWiderStopSaysSo(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		_, err := r.Stop(r.ctx, Scope{}, ann)
+		r.must(err)
+		_, err = r.Resume(r.ctx, Scope{Agent: "claude"}, ann)
+		r.wantErr(err, ErrNotStopped)
+		_, err = r.Resume(r.ctx, Scope{}, visitor)
+		r.wantErr(err, ErrNotApprover)
+		r.submit(shell("ls"), Stopped)
+	})
+}
+
+func TestOnlyALooserModeNeedsAYes(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{Agents: map[string]Mode{"codex": Strict}}}, func(r *rig) {
+		for _, c := range []struct {
+			agent string
+			mode  Mode
+			want  Outcome
+		}{{"", Manual, Waiting}, {"codex", Manual, Waiting}, {"claude", Off, Waiting}, {"claude", Strict, Allowed}} {
+			if d, err := r.SetMode(r.ctx, c.agent, c.mode, Person{}); err != nil || d.Outcome != c.want {
+				t.Fatalf("mode %s for %q is %s (%v), want %s", c.mode, c.agent, d.Outcome, err, c.want)
+			}
+		}
+		r.ask(shell("ls"))
+	})
+}
+
+func TestAModeIsRememberedUntilTheFileSetsAnother(t *testing.T) {
+	simulate(t, Policy{Digest: "first"}, func(r *rig) {
+		r.setMode(Off)
+		r.policy.Digest = "an unrelated edit"
+		r.restart(0)
+		r.submit(shell("rm -rf build"), Allowed)
+		r.policy.Digest, r.policy.Modes.All = "a new mode", Strict
+		r.restart(0)
+		r.ask(shell("ls"))
+		r.restart(0)
+		if changes := r.log(LogQuery{Search: "config file"}); len(changes) != 2 {
+			t.Errorf("the log has %d changes of the config file, want 2", len(changes))
+		}
+	})
+}
+
+func TestARefusalHoldsForItsTaskHoweverItIsSpelled(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		id := r.ask(shell("rm -rf build"))
+		_, err := r.Answer(r.ctx, Reply{Request: id, By: ann, Answer: RefuseWithReason, Reason: "it holds the only copy"})
+		r.must(err)
+		r.wantSaid(r.wait(id, Refused), "did not run", "it holds the only copy")
+
+		pass(time.Hour)
+		r.setMode(Off)
+		for _, command := range []string{"rm -rf build", "cd build && rm -r ../build/", "rm build/a.o", "rm -rf /home/dev/proj"} {
+			r.wantSaid(r.submit(shell(command), Refused), "it holds the only copy")
+		}
+		r.submit(shell("ls build"), Allowed)
+		r.submit(shell("rm -rf builds"), Allowed)
+		r.submit(inTask("t2", shell("rm -rf build")), Allowed)
+	})
+}
+
+func TestWithOnlyASessionARefusalHoldsFiveMinutes(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		sub := inTask("", shell("rm -rf build"))
+		id := r.ask(sub)
+		r.answer(id, Refuse)
+		r.wantSaid(r.wait(id, Refused), "Stop and wait", "Do not retry")
+		pass(5*time.Minute - time.Second)
+		r.submit(sub, Refused)
+		pass(time.Second)
+		r.ask(sub)
+
+		sub.Action.Session = ""
+		r.answer(r.ask(sub), Refuse)
+		r.ask(sub)
+	})
+}
+
+func TestWhatIsNeverAskedIsRefusedUnseen(t *testing.T) {
+	simulate(t, Policy{NeverAsk: []Topic{Topic(action.FamilyCode), Plans}}, func(r *rig) {
+		r.wantSaid(r.submit(shell("rm -rf build"), Refused), "never_ask")
+		r.submit(question(action.Plan, "1. Rewrite it"), Refused)
+		r.submit(shell("ls"), Allowed)
+		r.ask(write("/etc/hosts"))
+		r.ask(question(action.Confirm, "Deploy?"))
+	})
+}
+
+func TestLeavingTheAgentsSandboxAlwaysAsks(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.approve(shell("rm -rf build"), Always)
+		r.setMode(Off)
+		id := r.ask(with(shell("rm -rf build"), func(s *Submission) { s.Action.Escapes = true }))
+		if got := r.request(id).Offers; !slices.Equal(got, []Answer{Once, Refuse, RefuseWithReason}) {
+			t.Errorf("it offers %v", got)
+		}
+	})
+}
+
+func TestAScheduledRunNeverPromptsAndHasOnlyItsOwnList(t *testing.T) {
+	quorum := Route{Command: "./deploy *", Approvers: []ChatID{"UANN"}, Quorum: 1}
+	simulate(t, Policy{Routes: []Route{quorum}}, func(r *rig) {
+		r.approve(shell("rm -rf build"), Always)
+		r.setMode(Off)
+		var counted int
+		run := &Run{ID: "r1", Job: "nightly", Allow: risk.Rules{{Command: "rm -rf cache", Verdict: risk.Allow}}, OnBlock: func(n int) { counted = n }}
+		job := Caller{Run: run}
+
+		if !r.submitAs(job, shell("rm build/a.o"), Allowed).Vouched() {
+			t.Error("an ordinary action is not allowed explicitly")
+		}
+		r.submitAs(job, shell("rm -rf cache"), Allowed)
+		r.wantSaid(r.submitAs(job, shell("rm -rf build"), Blocked), "scheduled run", "Find a way")
+		r.submitAs(job, shell("rm build/b.o"), Blocked)
+		r.submitAs(job, question(action.Confirm, "May I?"), Blocked)
+		r.submitAs(job, shell("./deploy prod"), Blocked)
+
+		if blocks := run.Blocks(); counted != 4 || !blocks[0].Liftable || blocks[1].Liftable || blocks[3].Liftable {
+			t.Errorf("counted %d blocks: %+v", counted, blocks)
+		}
+		if logged := r.log(LogQuery{Outcome: Blocked}); len(logged) != 4 || logged[0].Run != "r1" {
+			t.Errorf("the log has %+v", logged)
+		}
+		r.submit(shell("rm -rf other"), Allowed)
+	})
+}
+
+type scriptedReviewer struct {
+	advice Advice
+	calls  int
+}
+
+func (s *scriptedReviewer) Review(context.Context, action.Action, risk.Assessment) Opinion {
+	s.calls++
+	return Opinion{Advice: s.advice, Reason: "too broad"}
+}
+
+func TestTheReviewerSeesOnlyWhatItMayDecide(t *testing.T) {
+	reviewer := &scriptedReviewer{advice: AdviseApprove}
+	policy := Policy{
+		Modes: Modes{All: Smart}, Reviewer: reviewer, Rules: risk.Rules{{Command: "git push *", Verdict: risk.Ask}},
+		Routes: []Route{{Command: "rm -rf prod", Approvers: []ChatID{"UANN"}, Quorum: 1}},
+	}
+	simulate(t, policy, func(r *rig) {
+		r.submit(shell("ls"), Allowed)
+		r.submit(shell("rm -rf /"), Blocked)
+		r.ask(shell("git push origin main"))
+		r.ask(shell("rm -rf prod"))
+		r.submitAs(Caller{Run: &Run{}}, shell("rm -rf build"), Blocked)
+		if reviewer.calls != 0 {
+			t.Fatalf("the reviewer was called %d times", reviewer.calls)
+		}
+		if d := r.submit(shell("rm -rf build"), Allowed); d.Via != ViaReviewer || d.Vouched() {
+			t.Errorf("a cleared action is %+v, want no opinion by the reviewer", d)
+		}
+		reviewer.advice = "maybe"
+		r.ask(shell("rm -rf build"))
+	})
+}
+
+func TestAPersonMayAllowOnceWhatTheReviewerDenied(t *testing.T) {
+	simulate(t, Policy{Modes: Modes{All: Smart}, Reviewer: &scriptedReviewer{advice: AdviseDeny}}, func(r *rig) {
+		first := r.submit(shell("rm -rf build"), Refused)
+		r.wantSaid(first, "too broad")
+		r.wantSteps(first.ID, StepSettled, StepOpened)
+		r.wantErr(r.try(first.ID, ann, Always), ErrSettled)
+		r.answer(first.ID, Retry)
+		r.submit(shell("rm -rf build"), Allowed)
+
+		if second := r.submit(shell("rm -rf build"), Refused); strings.Contains(second.Message, "three times") {
+			t.Error("the agent is told to stop after two denials")
+		}
+		r.wantSaid(r.submit(shell("rm -rf dist"), Refused), "Stop, and ask the person")
+	})
+}
+
+func TestInputPastALimitIsRefusedByName(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		_, err := r.Submit(r.ctx, Caller{}, shell(strings.Repeat("x", action.MaxSize+1)))
+		r.wantErr(err, action.ErrTooLarge)
+		_, err = r.Submit(r.ctx, Caller{}, Submission{Action: action.Action{Kind: "read-only", Command: "rm -rf x"}})
+		r.wantErr(err, ErrInvalid)
+
+		var last string
+		for range 100 {
+			last = r.ask(shell("rm -rf build"))
+		}
+		_, err = r.Submit(r.ctx, Caller{}, shell("rm -rf build"))
+		r.wantErr(err, ErrTooMany)
+		r.ask(with(shell("rm -rf build"), func(s *Submission) { s.Action.Agent = "codex" }))
+		r.answer(last, Once)
+		r.wait(last, Approved)
+		r.ask(shell("rm -rf build"))
+	})
+}
+
+func TestOfflineAClientPassesOnlyWhatHasNoFinding(t *testing.T) {
+	rules := risk.Rules{{Command: "rm -rf cache", Verdict: risk.Allow}, {Command: "touch x", Verdict: risk.Block}}
+	routes := []Route{{Command: "./deploy *", Approvers: []ChatID{"UANN"}, Quorum: 1}}
+	simulate(t, Policy{Rules: rules, Routes: routes, Modes: Modes{All: Off}}, func(r *rig) {
+		var logged []Entry
+		want := func(s *Standing, sub Submission, outcome Outcome) {
+			t.Helper()
+			d, entry := s.Offline(sub, risk.Assess(sub.Action, risk.Env{}), "start it", time.Now())
+			if logged = append(logged, entry); d.Outcome != outcome {
+				t.Fatalf("%q is %s, want %s", sub.Action.Headline(), d.Outcome, outcome)
+			}
+		}
+		heard := func() *Standing {
+			s, err := r.Standing(r.ctx, Caller{})
+			r.must(err)
+			return &s
+		}
+		want(nil, read("README.md"), Allowed)
+		want(nil, read(".env"), Undeliverable)
+		want(nil, shell("ls"), Undeliverable)
+		want(heard(), shell("ls"), Allowed)
+		want(heard(), shell("rm -rf cache"), Allowed)
+		want(heard(), shell("rm -rf build"), Undeliverable)
+		want(heard(), shell("./deploy prod"), Undeliverable)
+		want(heard(), shell("touch x"), Blocked)
+		r.setMode(Strict)
+		want(heard(), shell("ls"), Undeliverable)
+		_, err := r.Stop(r.ctx, Scope{}, ann)
+		r.must(err)
+		want(heard(), read("README.md"), Stopped)
+
+		r.must(r.Backfill(r.ctx, Caller{}, logged))
+		if got := r.log(LogQuery{Outcome: Allowed}); len(got) != 3 || got[0].Offline.IsZero() {
+			t.Errorf("the log has %+v", got)
+		}
+		r.wantErr(r.Backfill(r.ctx, Caller{}, []Entry{{Outcome: Approved, Offline: time.Now()}}), ErrInvalid)
+	})
+}
