@@ -106,6 +106,8 @@ type Subject struct {
 type Undo struct {
 	Possible bool   `json:"possible"`
 	Why      string `json:"why,omitempty"`
+	// Translations has Why in other languages. The gate keeps the one that the card is in.
+	Translations map[string]string `json:"translations,omitempty"`
 }
 
 // terms are what the answers to a request would save. They are never shown.

@@ -242,7 +242,7 @@ func (q *inquiry) index(tx kv.Tx, r Request) error {
 func (q *inquiry) draft() (Request, Subject, terms) {
 	shown := Subject{
 		Action: q.Action.MapText(mask.Text), Findings: maskFindings(q.assessment.Findings),
-		Scripts: maskScripts(q.assessment.Scripts), Aims: maskAims(q.assessment.Aims), Sandbox: q.caller.Sandbox, Undo: q.Undo,
+		Scripts: maskScripts(q.assessment.Scripts), Aims: maskAims(q.assessment.Aims), Sandbox: q.caller.Sandbox,
 		Strict: q.mode == Strict && len(q.assessment.Findings) == 0 && q.grantable() && !q.Prompted,
 	}
 	timeout := cmp.Or(time.Duration(q.route.Timeout), q.policy.Timeout)
@@ -253,6 +253,9 @@ func (q *inquiry) draft() (Request, Subject, terms) {
 	r.Task, r.Family, r.Rules = q.task, q.assessment.Family, ruleIDs(q.assessment.Findings)
 	r.Token, r.Route, r.Requesters = q.caller.Token, q.route, q.requesters()
 	r.Prompted, r.Lang = q.Prompted, cmp.Or(q.policy.Language, q.session.Lang)
+	if q.Undo != nil && q.policy.Checkpoints {
+		shown.Undo = &Undo{Possible: q.Undo.Possible, Why: cmp.Or(q.Undo.Translations[r.Lang], q.Undo.Why)}
+	}
 	r.Books = books{Holder: q.gate.opts.Instance, Fingerprint: q.fingerprint(), Call: q.gate.callRow(q.Action)}
 	if q.Key != "" {
 		r.Books.Key = q.keyRow()

@@ -16,6 +16,10 @@ func (d *daemon) wireConfig(ctx context.Context) error {
 func (d *daemon) configureGate(ctx context.Context, cfg config.Config) error {
 	policy := cfg.Policy()
 	policy.Protected = d.Paths.Protected()
+	var err error
+	if policy.Reviewer, err = Reviewer(cfg, d.Paths); err != nil {
+		return err
+	}
 	return d.gate.Configure(ctx, policy)
 }
 

@@ -24,6 +24,9 @@ func (d *daemon) status(ctx context.Context, _ api.None) (s api.Status, err erro
 	if trouble := d.configTrouble.Load(); trouble != nil {
 		s.Warnings = append(s.Warnings, "the config file was not reloaded: "+*trouble)
 	}
+	if usesSmart(s.Controls.Modes) && d.gate.Policy().Reviewer == nil {
+		s.Warnings = append(s.Warnings, "smart mode has no model, so it asks as manual does; set url and model under [smart] in the config file")
+	}
 	for _, add := range d.onStatus {
 		if err := add(ctx, &s); err != nil {
 			return s, err

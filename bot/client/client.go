@@ -108,7 +108,7 @@ func (c *Client) Ask(ctx context.Context, sub approvals.Submission, waiting func
 	sub.Seen, sub.Key = &seen, cmp.Or(sub.Key, nonce())
 
 	known := c.recall()
-	d, err := c.submit(ctx, sub, &known)
+	d, err := c.submit(ctx, &sub, &known)
 	switch {
 	case ctx.Err() != nil && d.Outcome != approvals.Waiting:
 		return interrupted()
@@ -126,11 +126,14 @@ func (c *Client) Ask(ctx context.Context, sub approvals.Submission, waiting func
 		c.withdraw(ctx, d.ID, approvals.CauseModified)
 		return denial(d.ID, approvals.Withdrawn, "it was approved, but "+approvals.CauseModified.String()+".", "Ask again if it is still needed.")
 	}
+	if d.Outcome.Permits() && known.checkpoints {
+		return c.checkpoint(ctx, sub, d)
+	}
 	return d
 }
 
 // submit also brings what the client knows up to date, and hands in its backlog.
-func (c *Client) submit(ctx context.Context, sub approvals.Submission, known *memory) (approvals.Decision, error) {
+func (c *Client) submit(ctx context.Context, sub *approvals.Submission, known *memory) (approvals.Decision, error) {
 	limit := briefLimit
 	if len(sub.Seen.Findings) > 0 {
 		limit = submitLimit
@@ -141,19 +144,25 @@ func (c *Client) submit(ctx context.Context, sub approvals.Submission, known *me
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	c.sendBacklog(ctx)
-	got, err := Call(ctx, c.transport, api.Submit, sub)
+	if len(sub.Seen.Findings) > 0 {
+		c.refresh(ctx, known) // so that the card can say whether a checkpoint will be taken
+	}
+	if known.checkpoints {
+		sub.Undo = c.undo(sub.Action, *sub.Seen)
+	}
+	got, err := Call(ctx, c.transport, api.Submit, *sub)
 	// The request may have been stored just before the daemon died. Its key finds it again.
 	for giveUp := time.Now().Add(briefLimit); isBroken(err) && len(sub.Seen.Findings) > 0 && time.Now().Before(giveUp); {
 		if !pause(ctx) {
 			break
 		}
-		again, againErr := Call(ctx, c.transport, api.Submit, sub)
+		again, againErr := Call(ctx, c.transport, api.Submit, *sub)
 		if !errors.Is(againErr, ErrNotRunning) {
 			got, err = again, againErr
 		}
 	}
-	if err == nil && got.Standing != known.version {
-		c.refresh(ctx, known)
+	if err == nil && got.Standing != known.version && !c.refresh(ctx, known) {
+		c.forget()
 	}
 	return got.Decision, err
 }

@@ -48,16 +48,18 @@ func (m memory) standing() *approvals.Standing {
 	return &s
 }
 
-// refresh fetches the standing. If it cannot be kept, the old one is dropped rather than trusted.
-func (c *Client) refresh(ctx context.Context, known *memory) {
+// refresh fetches the standing, and reports whether it is now remembered.
+func (c *Client) refresh(ctx context.Context, known *memory) bool {
 	if !c.remembers {
-		return
+		return false
 	}
 	s, err := Call(ctx, c.transport, api.Standing, api.None{})
-	if err == nil {
-		err = c.remember(s, known)
-	}
-	if err != nil {
+	return err == nil && (s.Version == known.version || c.remember(s, known) == nil)
+}
+
+// forget drops a standing that is known to be out of date.
+func (c *Client) forget() {
+	if c.remembers {
 		_ = os.Remove(c.paths.Standing())
 	}
 }
