@@ -41,7 +41,8 @@ type Event struct {
 	// Direct is true in a one-to-one chat with the bot.
 	Direct bool
 	// At is when the person sent it, or when it arrived if the service does not
-	// say. Telegram keeps commands for a day while nobody listens.
+	// say. Telegram keeps commands for a day while nobody listens. Slack's have
+	// no time, but one that is over half a minute late is not delivered.
 	At time.Time
 
 	Message Ref    // the message whose button was pressed; empty if the service lost it

@@ -106,6 +106,7 @@ const (
 	// DuplicateEvents delivers every event twice.
 	DuplicateEvents FaultKind = "duplicate events"
 	// DelayedEvents holds events back until it is healed, as a laptop's sleep does.
+	// Slack loses a command that is held for over 30 seconds.
 	DelayedEvents FaultKind = "delayed events"
 	// ReorderedEvents is DelayedEvents, with the last delivered first.
 	ReorderedEvents FaultKind = "reordered events"

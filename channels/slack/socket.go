@@ -3,6 +3,7 @@ package slack
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -22,10 +23,13 @@ const (
 	maxFrame = 4 << 20
 )
 
+var errSlept = card.Errorf(card.Temporary, "slack: the socket went unread for too long, as when the machine sleeps")
+
 // socket is one Socket Mode connection.
 type socket struct {
 	conn   *websocket.Conn
-	others int // connections to the app that are not ours
+	others int       // connections to the app that are not ours
+	heard  time.Time // by the wall clock
 	// ending says that another socket is needed, and gives the failure if it is one.
 	ending  chan *card.Error
 	broke   atomic.Bool
@@ -45,7 +49,9 @@ func (l *listener) dial(ctx context.Context, address string) (*socket, error) {
 	conn.SetReadLimit(maxFrame)
 	pong := conn.PingHandler()
 	conn.SetPingHandler(func(data string) error {
-		s.extend()
+		if err := s.hear(time.Now()); err != nil {
+			return err
+		}
 		return pong(data)
 	})
 	unwatch := context.AfterFunc(dialing, func() { conn.Close() })
@@ -114,16 +120,24 @@ func (l *listener) enqueue(ctx context.Context, request socketmode.Request) {
 // read returns as much of a frame as can be decoded, so that even an envelope of a
 // shape that is new to the library is acknowledged.
 func (s *socket) read() (request socketmode.Request, err error) {
-	s.extend()
 	_, frame, err := s.conn.ReadMessage()
-	if err == nil {
-		_ = json.Unmarshal(frame, &request)
+	if err != nil {
+		return request, err
 	}
-	return request, err
+	_ = json.Unmarshal(frame, &request)
+	return request, s.hear(time.Now())
 }
 
-// extend ignores an error, which the next read meets too.
-func (s *socket) extend() { _ = s.conn.SetReadDeadline(time.Now().Add(maxSilence)) }
+// hear notes a sign of life. After a sleep, which the read deadline may not count,
+// it gives the socket up unread: a command carries no time, so an old one would
+// pass for new, and Slack has long since told its sender that it failed.
+func (s *socket) hear(now time.Time) error {
+	if !s.heard.IsZero() && now.Sub(s.heard) > maxSilence {
+		return errSlept
+	}
+	s.heard = now.Round(0)
+	return s.conn.SetReadDeadline(now.Add(maxSilence))
+}
 
 func (s *socket) acknowledge(envelope string) error {
 	if err := s.conn.SetWriteDeadline(time.Now().Add(wire.CallTimeout)); err != nil {
@@ -143,6 +157,9 @@ func (s *socket) end(failure *card.Error) {
 func (s *socket) retire() { close(s.retired) }
 
 func (l *listener) socketError(err error) *card.Error {
+	if errors.Is(err, errSlept) {
+		return errSlept
+	}
 	return wire.Scrub(card.Errorf(card.Temporary, "slack: the socket failed (%s); check that the network lets WebSockets through", wire.Cause(err)), l.secrets...)
 }
 

@@ -15,6 +15,8 @@ import (
 const (
 	pingEvery   = 10 * time.Second
 	warningTime = 10 * time.Second
+	// socketLife is how long a socket outlasts silence, and so how late a command can come.
+	socketLife = 30 * time.Second
 	// interactionTime is how long the bot has to acknowledge, and to open a dialog.
 	interactionTime = 3 * time.Second
 )
@@ -163,9 +165,10 @@ func (s *Server) deliver(kind string, payload func() object) bool {
 
 func (s *Server) send(kind string, payload object) (envelope string) {
 	envelope = s.nextID("envelope")
+	sent := time.Now()
 	s.Deliver(func() {
 		via := s.live()
-		if via == nil {
+		if via == nil || kind == "slash_commands" && time.Since(sent) > socketLife {
 			return
 		}
 		via.out <- object{"type": kind, "envelope_id": envelope, "payload": payload}

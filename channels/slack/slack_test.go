@@ -1,0 +1,280 @@
+package slack_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sayso/channels/card"
+	"sayso/channels/chattest"
+	"sayso/channels/slack"
+	"sayso/channels/slack/slacktest"
+)
+
+var question = card.Message{
+	Blocks:  []card.Block{card.Code("make deploy && echo <done>")},
+	Buttons: [][]card.Button{{{Label: "Once", Style: card.Primary, Data: "once:1"}}},
+}
+
+type rig struct {
+	*testing.T
+	chat   *slacktest.Server
+	driver card.Driver
+	ada    card.Person
+	room   card.Place
+}
+
+func simulate(t *testing.T, test func(r rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		chat := slacktest.Start(t, chattest.Options{Simulated: true, Speed: 1})
+		test(rig{t, chat, chat.Driver(), chat.Person("Ada"), chat.Room()})
+	})
+}
+
+func (r rig) listen(to card.Listener) *chattest.Inbox {
+	inbox := chattest.Listen(r.T, r.driver, to)
+	synctest.Wait()
+	return inbox
+}
+
+func (r rig) wantError(err error, says string) {
+	r.Helper()
+	if err == nil || !strings.Contains(err.Error(), says) {
+		r.Errorf("got %v, want an error that says %q", err, says)
+	}
+}
+
+func TestNothingIsLostWhileSlackRefreshesTheSocket(t *testing.T) {
+	simulate(t, func(r rig) {
+		inbox := r.listen(card.Listener{StatusChanged: func() {
+			if status := r.driver.Status(); status.Problem != "" || len(status.Warnings) > 0 {
+				r.Errorf("a refresh gave %+v", status)
+			}
+		}})
+		r.chat.Refresh()
+		for second := range 30 {
+			r.chat.Command(r.ada, r.room, fmt.Sprint("log ", second))
+			if got := inbox.Next().Args; got != fmt.Sprint(second) {
+				r.Fatalf("second %d: got %q", second, got)
+			}
+			time.Sleep(time.Second)
+		}
+		time.Sleep(time.Hour)
+		if opened := r.chat.Connections(); opened != 2 {
+			r.Errorf("%d connections, want 2", opened)
+		}
+	})
+}
+
+func TestAServiceThatHangsUpAtOnceDrawsNoStorm(t *testing.T) {
+	for reason, says := range map[string]string{"link_disabled": "Socket Mode is off", "too_many_websockets": "too many connections", "refresh_requested": ""} {
+		simulate(t, func(r rig) {
+			r.chat.HangUp(reason)
+			r.listen(card.Listener{})
+			time.Sleep(10*time.Minute + time.Second)
+			if opened, status := r.chat.Connections(), r.driver.Status(); opened > 15 || !strings.Contains(status.Problem, says) {
+				r.Errorf("%s: %d connections in ten minutes, and %+v", reason, opened, status)
+			}
+		})
+	}
+}
+
+func TestASilentSocketIsReplacedWithoutAFalseWarning(t *testing.T) {
+	simulate(t, func(r rig) {
+		inbox := r.listen(card.Listener{})
+		r.chat.Mute()
+		start := time.Now()
+		r.chat.Command(r.ada, r.room, "")
+		got := inbox.Next()
+		if got.Command != "help" || time.Since(start) > 35*time.Second || len(r.driver.Status().Warnings) > 0 {
+			r.Errorf("after %s: %+v, %+v", time.Since(start), got, r.driver.Status())
+		}
+	})
+}
+
+// frozen is a connection whose reader can be stopped, as in a sleeping laptop,
+// where its deadline does not pass either.
+type frozen struct {
+	net.Conn
+	wakes *atomic.Int64
+}
+
+func (c frozen) SetReadDeadline(time.Time) error { return nil }
+
+func (c frozen) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	time.Sleep(time.Until(time.Unix(c.wakes.Load(), 0)))
+	return n, err
+}
+
+func TestACommandThatWaitedOutASleepIsNotTakenForNew(t *testing.T) {
+	simulate(t, func(r rig) {
+		var wakes atomic.Int64
+		options := r.chat.Options()
+		options.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := r.chat.Dial(ctx, network, address)
+			if r.chat.Connections() == 1 { // only the first socket
+				conn = frozen{conn, &wakes}
+			}
+			return conn, err
+		}
+		var err error
+		if r.driver, err = slack.New(options); err != nil {
+			r.Fatal(err)
+		}
+		inbox := r.listen(card.Listener{})
+		wakes.Store(time.Now().Add(time.Hour).Unix())
+		if !r.chat.Command(r.ada, r.room, "mode off").Lost || len(r.chat.Violations()) != 1 {
+			r.Error("a sleeping bot acknowledged the command")
+		}
+		time.Sleep(time.Hour)
+		r.chat.Command(r.ada, r.room, "pending")
+		if got := inbox.Next().Command; got != "pending" {
+			r.Errorf("the first command after the sleep is %q", got)
+		}
+	})
+}
+
+func TestEnvelopesAreAcknowledgedWhileTheHandlerIsBusyOrTheyAreUnknown(t *testing.T) {
+	simulate(t, func(r rig) {
+		inbox := r.listen(card.Listener{Handle: func(context.Context, card.Event) error {
+			time.Sleep(10 * time.Second)
+			return nil
+		}})
+		for i := range 100 {
+			r.chat.Command(r.ada, r.room, fmt.Sprint("log ", i))
+		}
+		if !r.chat.Push("new_kind", nil) || !r.chat.Push("interactive", chattest.Object{"type": "block_actions"}) {
+			r.Error("an odd envelope was not acknowledged")
+		}
+		for i := range 100 {
+			if got := inbox.Next().Args; got != fmt.Sprint(i) {
+				r.Fatalf("event %d is %q", i, got)
+			}
+		}
+		inbox.Quiet()
+	})
+}
+
+func TestAPromptThatComesTooLateSaysToTapAgain(t *testing.T) {
+	simulate(t, func(r rig) {
+		inbox := r.listen(card.Listener{})
+		if _, err := r.driver.Send(r.Context(), r.room, question); err != nil {
+			r.Fatal(err)
+		}
+		r.chat.Tap(r.ada, r.chat.Wait(), "Once")
+		time.Sleep(4 * time.Second)
+		r.wantError(r.driver.Prompt(r.Context(), inbox.Next(), card.Prompt{Label: "Why?", Data: "1"}), "tap the button again")
+	})
+}
+
+func TestMembershipIsAtMostAMinuteOldAndNeverGuessed(t *testing.T) {
+	simulate(t, func(r rig) {
+		group := r.chat.Group(r.ada)
+		for range 100 {
+			if members, err := r.driver.Members(r.Context(), group); err != nil || !slices.Equal(members, []string{r.ada.ID}) {
+				r.Fatalf("got %q, %v", members, err)
+			}
+		}
+		r.chat.SetMembers(group)
+		time.Sleep(time.Minute)
+		heal := r.chat.Inject(chattest.Fault{Kind: chattest.Outage})
+		_, err := r.driver.Members(r.Context(), group)
+		r.wantError(err, "HTTP 502")
+		heal()
+		if members, err := r.driver.Members(r.Context(), group); err != nil || len(members) != 0 {
+			r.Errorf("got %q, %v", members, err)
+		}
+		_, err = r.driver.Members(r.Context(), "oncall")
+		r.wantError(err, "starts with S")
+	})
+}
+
+func TestAMissingScopeIsNamed(t *testing.T) {
+	simulate(t, func(r rig) {
+		r.chat.SetScopes("chat:write")
+		_, err := r.driver.Check(r.Context())
+		r.wantError(err, "scope commands")
+		r.wantError(r.driver.Attach(r.Context(), r.room, card.File{Name: "a.txt", Text: "a"}), "scope files:write")
+	})
+}
+
+func TestCheckTriesTheAppTokenToo(t *testing.T) {
+	simulate(t, func(r rig) {
+		options := r.chat.Options()
+		options.AppToken = "xapp-wrong"
+		driver, err := slack.New(options)
+		if err != nil {
+			r.Fatal(err)
+		}
+		_, err = driver.Check(r.Context())
+		r.wantError(err, "SLACK_APP_TOKEN")
+	})
+}
+
+func TestBadOptionsNameTheFixAndNotTheToken(t *testing.T) {
+	for fix, options := range map[string]slack.Options{
+		"swap":            {BotToken: "xapp-SECRET", AppToken: "xoxb-SECRET"},
+		"SLACK_BOT_TOKEN": {BotToken: "xoxp-SECRET", AppToken: "xapp-SECRET"},
+		"SLACK_APP_TOKEN": {BotToken: "xoxb-SECRET"},
+		"api_url":         {BotToken: "xoxb-SECRET", AppToken: "xapp-SECRET", APIURL: "example.test"},
+	} {
+		if _, err := slack.New(options); err == nil || !strings.Contains(err.Error(), fix) || strings.Contains(err.Error(), "SECRET") {
+			t.Errorf("got %v, want a word on %s", err, fix)
+		}
+	}
+}
+
+func TestTheTokensReachNoErrorOrLog(t *testing.T) {
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, `{"ok":%t,"error":"bad %s%s"}`, r.URL.Path == "/auth.test", r.FormValue("token"), r.Header.Get("Authorization"))
+	}))
+	defer echo.Close()
+	var log strings.Builder
+	driver, err := slack.New(slack.Options{
+		BotToken: "xoxb-SECRET\n", AppToken: " xapp-SECRET", APIURL: echo.URL, Log: slog.New(slog.NewTextHandler(&log, nil)),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	_, sendErr := driver.Send(ctx, card.Place{Chat: "C1"}, question)
+	listenErr := driver.Listen(ctx, card.Listener{StatusChanged: stop})
+	said := fmt.Sprintf("%v %v %+v %#v %s", sendErr, listenErr, driver.Status(), driver, &log)
+	if strings.Count(said, "[token]") != 3 || strings.Contains(said, "SECRET") {
+		t.Error(said)
+	}
+}
+
+func TestTheLinkCreatesTheAppInDeploy(t *testing.T) {
+	deployed, err := os.ReadFile("../../deploy/slack-manifest.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	link, err := url.Parse(slack.CreateAppLink())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want, got chattest.Object
+	if json.Unmarshal(deployed, &want) != nil || json.Unmarshal([]byte(link.Query().Get("manifest_json")), &got) != nil {
+		t.Fatalf("a manifest is not JSON: %s", link)
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("channels/slack/manifest.json differs from deploy/slack-manifest.json:\n%s", diff)
+	}
+}
