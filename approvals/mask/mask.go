@@ -45,6 +45,7 @@ type scanner struct {
 
 func (sc *scanner) scan() {
 	s := sc.text
+	isJSON := strings.HasPrefix(s, `{"`) && strings.HasSuffix(s, "}")
 	for i := 0; i < len(s); {
 		c := s[i]
 		switch {
@@ -52,6 +53,9 @@ func (sc *scanner) scan() {
 			i = sc.keyBody(i)
 		case is(c, word):
 			i = sc.word(i, span(s, i, word))
+		case isJSON && (c == '\\' && at(s, i+1) == 'n' || c == '"' && at(s, i+1) == ','):
+			sc.program, sc.acting = unknown, false
+			i += 2
 		case c == '\\' && (at(s, i+1) == 'n' || at(s, i+1) == 't' || at(s, i+1) == '\n'):
 			i += 2
 		case c == '\n' || c == ';' || c == '|' || c == '&':
@@ -77,7 +81,10 @@ func (sc *scanner) word(start, end int) int {
 	case at(s, end) == ':' && strings.HasPrefix(s[end:], "://"):
 		sc.url(end + len("://"))
 	default:
-		sc.note(w)
+		isData := isQuote(at(s, end)) && isQuote(at(s, start-1)) && (at(s, start-2) == ':' || at(s, start-3) == ':')
+		if !isData { // as in "op": "delete"
+			sc.note(w)
+		}
 		if kind := kindOf(w); kind != ordinary {
 			sc.pair(start, end, kind)
 		} else if w == "Bearer" && at(s, end) == ' ' {

@@ -25,7 +25,7 @@ func kindOf(name string) kind {
 		return false
 	}
 	switch last := name[len(name)-1] | 0x20; {
-	case len(name) < 3:
+	case len(name) < 3, last == 's' && ends("askpass"): // names a program
 	case last == 'd' && ends("password", "passwd", "_pwd"),
 		last == 'e' && ends("passphrase"),
 		last == 's' && (endsInPart(name, "pass") || ends("sshpass", "storepass", "keypass")):
@@ -87,11 +87,11 @@ func (sc *scanner) pair(start, end int, k kind) {
 			k = perhaps
 		}
 		sc.assignment(s[start:end], from, k, true)
-	case from > after || quoted || isQuote(at(s, start-1)):
+	case from > after || quoted || hasSuffixFold(s[:min(end, start+2)], "x-"): // not a branch or tag, as in secret:main
 		if !sc.startsEntry(start) || !quoted && !endsLine(s, span(s, from, inert)) {
 			k = perhaps
 		}
-		sc.value(from, k, true)
+		sc.value(from, k, from > after)
 	}
 }
 

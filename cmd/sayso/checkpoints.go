@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sayso/approvals/mask"
+	"sayso/bot/api/jobapi"
 	"sayso/bot/checkpoint"
 	"sayso/bot/paths"
 	"sayso/channels/card"
@@ -131,12 +133,16 @@ func checkpointsRestoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "restore ID",
 		Short:   "Put a checkpoint's files back, after saving the present state",
-		Example: "  sayso checkpoints restore 3f9a01c2d4",
+		Example: "  sayso checkpoints restore 3f9a01c2d4\n  sayso checkpoints restore 3f9a01c2d4 --rerun",
 		Args:    takes(1, 1),
 	}
 	asJSON := jsonFlag(cmd)
+	rerun := cmd.Flags().Bool("rerun", false, "then run the job that the checkpoint was taken for")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		store, err := checkpointStore()
+		if err == nil && *rerun {
+			err = checkRerun(cmd.Context(), store, args[0])
+		}
 		if err != nil {
 			return err
 		}
@@ -144,13 +150,32 @@ func checkpointsRestoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(os.Stdout, result)
+		if !*asJSON {
+			printRestored(result)
+		} else if err := printJSON(os.Stdout, result); err != nil {
+			return err
 		}
-		printRestored(result)
+		if *rerun {
+			return runJob(cmd.Context(), result.Checkpoint.Job, *asJSON)
+		}
 		return nil
 	}
 	return cmd
+}
+
+// checkRerun makes sure, before any file is touched, that there is a job to run afterwards.
+func checkRerun(ctx context.Context, store checkpoint.Store, id string) error {
+	cp, err := store.Find(id)
+	if err != nil {
+		return err
+	}
+	if cp.Job == "" {
+		return fmt.Errorf("checkpoint %s was not taken for a job; leave out --rerun", id)
+	}
+	if _, err := admin(ctx, jobapi.Show, jobapi.Named{Name: cp.Job}); err != nil {
+		return fmt.Errorf("nothing was restored: %w", err)
+	}
+	return nil
 }
 
 func printRestored(r checkpoint.Restored) {

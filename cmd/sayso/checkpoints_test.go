@@ -54,3 +54,17 @@ func TestCheckpointsAreListedComparedAndRestoredWithNoDaemon(t *testing.T) {
 	}
 	b.Run("checkpoints", "restore", "nope").Want(1, "no such checkpoint")
 }
+
+func TestRestoreWithRerunRunsTheJobOnTheRestoredFiles(t *testing.T) {
+	b := bottest.New(t)
+	b.Configure("[[job]]\nname = 'show'\nschedule = '0 0 29 2 *'\ncommand = 'cat input'\ndir = '" + b.Project + "'")
+	b.Write("input", "as it was\n")
+	forJob, plain := takeCheckpoint(t, b, "show"), takeCheckpoint(t, b, "")
+	b.Write("input", "spoiled\n")
+
+	b.Run("checkpoints", "restore", plain, "--rerun").Want(1, "not taken for a job")
+	b.Run("checkpoints", "restore", forJob, "--rerun").Want(1, "nothing was restored")
+	b.Run("checkpoints", "diff", forJob).Want(0, "modified  input")
+	b.Serve()
+	b.Run("checkpoints", "restore", forJob, "--rerun").Want(0, "1 changed back", "as it was", "show: succeeded")
+}
