@@ -35,6 +35,9 @@ type Options struct {
 	Log    *slog.Logger
 	// Reload makes it read the config file again.
 	Reload <-chan os.Signal
+	// ShowSignIn, if not nil, is given a link to the review page when no chat is configured. The link
+	// can approve, so it must go only to a terminal.
+	ShowSignIn func(link string, life time.Duration)
 }
 
 // task is a part of the daemon that runs until ctx ends. An error ends the daemon.
@@ -47,6 +50,9 @@ type daemon struct {
 	gate    *approvals.Gate
 	admin   *http.ServeMux
 	jobs    *scheduler.Scheduler
+
+	// hasChat is set when Telegram or Slack takes the cards.
+	hasChat bool
 
 	// store is for all; leaderStore refuses updates once this daemon is no longer the leader.
 	store, leaderStore kv.Store
@@ -92,6 +98,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 func (d *daemon) wire(ctx context.Context) error {
 	for _, part := range []func(context.Context) error{
 		d.wireGate,
+		d.wireWeb,
 		d.wireStatus,
 		d.wireJobs,
 		// The parts above hear of a changed config file, and the sockets open once it is in force.

@@ -68,6 +68,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		sandboxCommand(),
 	)
 	addGroup(root, "Look:",
+		openCommand(),
 		pendingCommand(),
 		grantsCommand(),
 		logCommand(),

@@ -1,0 +1,159 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/config"
+	"sayso/bot/server"
+	"sayso/channels/web"
+)
+
+// site keeps the review page behind the listener that the config file asks for.
+type site struct {
+	*daemon
+	page *web.Page
+	// at is where the page is served, or why it is not.
+	at       atomic.Pointer[api.Page]
+	reloaded chan struct{}
+}
+
+func (d *daemon) wireWeb(context.Context) error {
+	s := &site{daemon: d, reloaded: make(chan struct{}, 1)}
+	s.page = web.New(d.gate, web.Options{Jobs: d.jobs, Chat: d.hasChat, Log: d.Log})
+	// Listening before the sockets open lets the very first request reach the page.
+	settings := d.config.Load().Web
+	listener := s.listen(settings)
+	d.tasks = append(d.tasks, s.page.Run, func(ctx context.Context) error { return s.run(ctx, settings, listener) })
+	d.onStatus = append(d.onStatus, s.status)
+	d.onReload = append(d.onReload, func(context.Context, config.Config) error {
+		select {
+		case s.reloaded <- struct{}{}:
+		default:
+		}
+		return nil
+	})
+	server.Handle(d.admin, api.GetPage, s.describe)
+	server.Handle(d.admin, api.SetPassphrase, s.setPassphrase)
+	return nil
+}
+
+// listen returns nil if the page is switched off or its address is taken. The chats work on.
+func (s *site) listen(settings config.Web) (listener net.Listener) {
+	at := api.Page{Problem: "the review page is switched off; set `enabled = true` under [web] in the config file"}
+	if settings.Enabled {
+		var err error
+		if listener, err = s.bind(settings.Listen); err != nil {
+			at.Problem = fmt.Sprintf("%v; change or remove `listen` under [web] in the config file", err)
+			s.Log.Error("the review page is not served", "error", at.Problem)
+		} else {
+			at = api.Page{URL: "http://" + listener.Addr().String() + "/"}
+		}
+	}
+	s.at.Store(&at)
+	s.page.SetServing(listener != nil)
+	return listener
+}
+
+// bind with no address takes a free port, and the same one again while it stays free: a browser
+// keeps bookmarks and the permission to notify by port.
+func (s *site) bind(address string) (net.Listener, error) {
+	if address != "" {
+		return net.Listen("tcp", address)
+	}
+	memo := filepath.Join(s.Paths.State, "web-port")
+	last, _ := os.ReadFile(memo) // with none, the system picks
+	listener, err := net.Listen("tcp", "127.0.0.1:"+string(last))
+	if err != nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err == nil {
+		port := listener.Addr().(*net.TCPAddr).Port
+		_ = os.WriteFile(memo, []byte(strconv.Itoa(port)), 0o600) // the next start picks another
+	}
+	return listener, err
+}
+
+func (s *site) run(ctx context.Context, settings config.Web, listener net.Listener) error {
+	if listener != nil && !s.hasChat && s.ShowSignIn != nil {
+		s.ShowSignIn(s.at.Load().URL+s.page.NewLink(), web.LinkLife)
+	}
+	for {
+		if err := s.serve(ctx, settings, listener); err != nil || ctx.Err() != nil {
+			return err
+		}
+		settings = s.config.Load().Web
+		listener = s.listen(settings)
+	}
+}
+
+// serve returns when ctx ends, or when a reload calls for another listener.
+func (s *site) serve(ctx context.Context, settings config.Web, listener net.Listener) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-s.reloaded:
+				if listener == nil || s.config.Load().Web != settings {
+					return
+				}
+			}
+		}
+	}()
+	if listener == nil {
+		<-ctx.Done()
+		return nil
+	}
+	return server.Serve(ctx, listener, s.page)
+}
+
+func (s *site) status(ctx context.Context, status *api.Status) error {
+	if !s.config.Load().Web.Enabled {
+		return nil
+	}
+	at := s.at.Load()
+	audience, err := s.page.Audience(ctx)
+	c := api.Channel{Name: approvals.Web, Connected: at.URL != "", Detail: at.URL + at.Problem}
+	switch {
+	case !c.Connected:
+	case audience.Open > 0:
+		c.Detail += " is open, and takes cards"
+	case audience.Reached:
+		c.Detail += " takes cards; `sayso open` shows them"
+	case s.hasChat:
+		c.Detail += " takes cards only while it is open; see `sayso open`"
+	default:
+		c.Warnings = []string{"web: nobody can sign in yet, so no card goes there; run `sayso open` on a terminal"}
+	}
+	status.Channels = append(status.Channels, c)
+	return err
+}
+
+func (s *site) describe(ctx context.Context, _ api.None) (api.Page, error) {
+	at := *s.at.Load()
+	audience, audienceErr := s.page.Audience(ctx)
+	approvers, err := s.gate.Approvers(ctx)
+	at.Passphrase, at.Approvers = audience.Passphrase, len(approvers) > 0
+	return at, errors.Join(audienceErr, err)
+}
+
+func (s *site) setPassphrase(ctx context.Context, in api.Passphrase) (out api.PassphraseChange, err error) {
+	out.Decision, out.Code, err = s.page.SetPassphrase(ctx, in.Passphrase, server.OnTerminal(ctx))
+	if errors.Is(err, web.ErrNeedsTerminal) {
+		err = &api.Error{Status: http.StatusForbidden, Message: err.Error()}
+	}
+	return out, err
+}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"sayso/approvals"
+)
+
+const (
+	grantsPage = 100
+	mostAgents = 200
+)
+
+type permissions struct {
+	// Agents starts with the row for all of them, whose name is empty.
+	Agents []agentRow `json:"agents"`
+	Stops  []stopRow  `json:"stops"`
+	Grants []grantRow `json:"grants"`
+	More   bool       `json:"more"`
+}
+
+type agentRow struct {
+	Name    string         `json:"name"`
+	Label   line           `json:"label"`
+	Mode    approvals.Mode `json:"mode"`
+	Stopped bool           `json:"stopped"`
+}
+
+type stopRow struct {
+	Scope approvals.Scope `json:"scope"`
+	Label line            `json:"label"`
+}
+
+type grantRow struct {
+	ID       string           `json:"id"`
+	Kind     approvals.Answer `json:"kind"`
+	Agent    line             `json:"agent"`
+	Covers   lines            `json:"covers"`
+	By       line             `json:"by"`
+	Created  time.Time        `json:"created"`
+	Expires  time.Time        `json:"expires,omitzero"`
+	Uses     int              `json:"uses"`
+	LastUsed time.Time        `json:"last_used,omitzero"`
+}
+
+func (p *Page) permissions(ctx context.Context, _ approvals.Person, at cursor) (out permissions, err error) {
+	controls, err := p.gate.Controls(ctx)
+	if err != nil {
+		return out, err
+	}
+	grants, err := p.gate.Grants(ctx, at.page(grantsPage))
+	if err != nil {
+		return out, err
+	}
+	names, err := p.gate.Agents(ctx, mostAgents)
+	names = slices.AppendSeq(append(names, ""), maps.Keys(controls.Modes.Agents))
+	slices.Sort(names)
+	out.Agents = mapped(slices.Compact(names), func(name string) agentRow {
+		return agentRow{name, line(name), controls.Modes.For(name), controls.Stopped(approvals.Scope{Agent: name})}
+	})
+	out.Stops = mapped(controls.Stops, func(s approvals.Scope) stopRow { return stopRow{s, line(s.String())} })
+	out.Grants, out.More = trim(mapped(grants, showGrant), grantsPage)
+	return out, err
+}
+
+func showGrant(g approvals.Grant) grantRow {
+	return grantRow{
+		ID: g.ID, Kind: g.Kind, Agent: line(g.Agent), Covers: lines(g.Covers.String()), By: line(g.By.String()),
+		Created: g.Created, Expires: g.Expires, Uses: g.Uses, LastUsed: g.LastUsed,
+	}
+}
+
+func (p *Page) withdrawGrant(ctx context.Context, by approvals.Person, grant ref) (none, error) {
+	return none{}, p.gate.WithdrawGrant(ctx, grant.ID, by)
+}
+
+type modeChange struct {
+	Agent string         `json:"agent"`
+	Mode  approvals.Mode `json:"mode"`
+}
+
+func (p *Page) setMode(ctx context.Context, by approvals.Person, to modeChange) (none, error) {
+	_, err := p.gate.SetMode(ctx, to.Agent, to.Mode, by)
+	return none{}, err
+}
+
+func (p *Page) stop(ctx context.Context, by approvals.Person, scope approvals.Scope) (none, error) {
+	_, err := p.gate.Stop(ctx, scope, by)
+	return none{}, err
+}
+
+func (p *Page) resume(ctx context.Context, by approvals.Person, scope approvals.Scope) (none, error) {
+	_, err := p.gate.Resume(ctx, scope, by)
+	return none{}, err
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sayso/approvals"
+	"sayso/channels/card"
+)
+
+const (
+	queuePage = 20
+	// A denied request that can still be given a retry is listed for missedFor.
+	missedFor  = time.Hour
+	missedMost = 5
+)
+
+// summary stands for a request in a list or a notification. Nothing is approved from it.
+type summary struct {
+	ID    string `json:"id"`
+	Agent line   `json:"agent"`
+	Text  line   `json:"text"`
+	// Votes changes when a waiting card does.
+	Votes int `json:"votes"`
+}
+
+func summarize(r approvals.Request) summary {
+	return summary{ID: r.ID, Agent: line(r.Agent), Text: line(card.Shorten(r.Text, 140)), Votes: len(r.Yes)}
+}
+
+type queue struct {
+	Requests []summary `json:"requests"`
+	More     bool      `json:"more"`
+	Missed   []summary `json:"missed"`
+}
+
+// cursor is the last item of the page before; empty for the first page.
+type cursor struct {
+	After string `json:"after"`
+}
+
+// page asks for one item more than is shown, which tells whether there is a next page.
+func (c cursor) page(size int) approvals.Page { return approvals.Page{After: c.After, Limit: size + 1} }
+
+func trim[T any](items []T, size int) (page []T, more bool) {
+	return items[:min(len(items), size)], len(items) > size
+}
+
+func (p *Page) queue(ctx context.Context, _ approvals.Person, at cursor) (queue, error) {
+	waiting, err := p.gate.Pending(ctx, at.page(queuePage))
+	if err != nil {
+		return queue{}, err
+	}
+	waiting, more := trim(waiting, queuePage)
+	missed, err := p.missed(ctx)
+	return queue{mapped(waiting, summarize), more, mapped(missed, summarize)}, err
+}
+
+// missed lists the latest requests that timed out or that the reviewer refused, and offer a retry.
+func (p *Page) missed(ctx context.Context) ([]approvals.Request, error) {
+	var missed []approvals.Request
+	for _, outcome := range []approvals.Outcome{approvals.TimedOut, approvals.Refused} {
+		entries, err := p.gate.Log(ctx, approvals.LogQuery{Outcome: outcome, Since: time.Now().Add(-missedFor), Limit: queuePage})
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			// An entry may have no request.
+			if r, err := p.gate.Request(ctx, e.Request); err == nil && r.Offered(approvals.Retry) && answerable(r) {
+				missed = append(missed, r)
+			}
+		}
+	}
+	slices.SortFunc(missed, func(a, b approvals.Request) int { return b.Settled.Compare(a.Settled) })
+	missed, _ = trim(missed, missedMost)
+	return missed, nil
+}

@@ -1,0 +1,167 @@
+package web
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"sayso/approvals"
+	"sayso/channels/card"
+)
+
+//go:embed assets
+var assets embed.FS
+
+const maxBody = 64 << 10
+
+// Trusted Types with no policy make the browser refuse any attempt to turn text into markup.
+var headers = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+	"Cache-Control":                "no-store",
+	"Cross-Origin-Opener-Policy":   "same-origin",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Referrer-Policy":              "same-origin",
+	"X-Content-Type-Options":       "nosniff",
+}
+
+// refusal is an error with its own HTTP status.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+
+var errSignedOut = refusal{http.StatusUnauthorized, "you are signed out; sign in again"}
+
+// none is the body of a call that takes or gives nothing.
+type none struct{}
+
+// ref names one thing.
+type ref struct {
+	ID string `json:"id"`
+}
+
+// line and lines are others' text, in which nothing stays hidden once it is encoded.
+type (
+	line  string
+	lines string
+)
+
+func (l line) MarshalText() ([]byte, error)  { return []byte(card.VisibleLine(string(l))), nil }
+func (l lines) MarshalText() ([]byte, error) { return []byte(card.Visible(string(l))), nil }
+
+func mapped[T, U any](items []T, convert func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func (p *Page) route() {
+	files, _ := fs.Sub(assets, "assets") // the name is valid
+	p.mux.Handle("GET /", http.FileServerFS(files))
+	p.mux.HandleFunc("GET /api/live", p.live)
+
+	public(p, "sign-in/ways", p.waysIn)
+	public(p, "sign-in/passphrase", p.signInByPassphrase)
+	public(p, "sign-in/link", p.signInByLink)
+	public(p, "sign-in/ask", p.askToSignIn)
+	public(p, "sign-in/wait", p.awaitSignIn)
+	public(p, "sign-in/renew", p.renew)
+	public(p, "sign-out", p.signOut)
+
+	private(p, "queue", p.queue)
+	private(p, "permissions", p.permissions)
+	private(p, "grants/withdraw", p.withdrawGrant)
+	private(p, "mode", p.setMode)
+	private(p, "stop", p.stop)
+	private(p, "resume", p.resume)
+	private(p, "activity", p.activity)
+	private(p, "trends", p.trends)
+	private(p, "jobs", p.jobs)
+	private(p, "jobs/runs", p.runs)
+	private(p, "jobs/output", p.output)
+	private(p, "jobs/run", p.runJob)
+	private(p, "jobs/pause", p.pauseJob)
+	private(p, "jobs/resume", p.resumeJob)
+}
+
+// ServeHTTP answers only under a loopback name, which defeats DNS rebinding, and takes calls only
+// from its own origin. The port may be another than the listener's, as through `ssh -L`.
+func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for name, value := range headers {
+		w.Header().Set(name, value)
+	}
+	switch {
+	case !isLoopback(r.Host):
+		fail(w, refusal{http.StatusForbidden, "the review page answers only at a loopback address; `sayso open` gives it"})
+	case strings.HasPrefix(r.URL.Path, "/api/") && r.Header.Get("Origin") != "http://"+r.Host:
+		fail(w, refusal{http.StatusForbidden, "only the review page itself may make this call"})
+	default:
+		p.mux.ServeHTTP(w, r)
+	}
+}
+
+func isLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	address, err := netip.ParseAddr(name)
+	return name == "localhost" || err == nil && address.IsLoopback()
+}
+
+// public serves a call that needs no session.
+func public[In, Out any](p *Page, name string, fn func(context.Context, In) (Out, error)) {
+	p.mux.HandleFunc("POST /api/"+name, func(w http.ResponseWriter, r *http.Request) { answer(w, r, fn) })
+}
+
+// private serves a call on behalf of whoever is signed in.
+func private[In, Out any](p *Page, name string, fn func(context.Context, approvals.Person, In) (Out, error)) {
+	p.mux.HandleFunc("POST /api/"+name, func(w http.ResponseWriter, r *http.Request) {
+		s, err := p.authenticate(r.Context(), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+		if err != nil {
+			fail(w, err)
+			return
+		}
+		answer(w, r, func(ctx context.Context, in In) (Out, error) { return fn(ctx, s.person, in) })
+	})
+}
+
+func answer[In, Out any](w http.ResponseWriter, r *http.Request, fn func(context.Context, In) (Out, error)) {
+	var in In
+	// Reading to the end is what lets the server notice a caller that hangs up.
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil || json.Unmarshal(body, &in) != nil {
+		fail(w, refusal{http.StatusBadRequest, "the call is too large, or is not the JSON that the page sends; reload the page"})
+		return
+	}
+	out, err := fn(r.Context(), in)
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	reply(w, http.StatusOK, out)
+}
+
+// fail gives the page a sentence to show. It tells only being signed out from other failures.
+func fail(w http.ResponseWriter, err error) {
+	status := http.StatusConflict
+	if known, ok := errors.AsType[refusal](err); ok {
+		status = known.status
+	}
+	reply(w, status, map[string]line{"error": line(err.Error())})
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the page has hung up
+}

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/config"
+	"sayso/channels/web"
+)
+
+func openCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "open",
+		Short: "Open the review page in your browser",
+		Long: `The review page shows what waits, the permissions, the activity and the jobs. You sign in there
+with your passphrase, or by an approver's yes. The address itself gives no access.`,
+		Example: "  sayso open\n  sayso open --print\n  sayso open --set-passphrase",
+		Args:    takes(0, 0),
+	}
+	onlyPrint := cmd.Flags().Bool("print", false, "only print the address")
+	setNew := cmd.Flags().Bool("set-passphrase", false, "choose a new passphrase, which an approver confirms")
+	cmd.MarkFlagsMutuallyExclusive("print", "set-passphrase")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		page, err := admin(ctx, api.GetPage, api.None{})
+		switch {
+		case err != nil:
+			return err
+		case *setNew:
+			return choosePassphrase(ctx)
+		case page.URL == "":
+			return errors.New(page.Problem)
+		case *onlyPrint, page.Passphrase, page.Approvers:
+		case isTerminal(os.Stdin):
+			fmt.Fprintln(os.Stderr, "The review page has no passphrase yet. Choose one to sign in with.")
+			if err := choosePassphrase(ctx); err != nil {
+				return err
+			}
+		default:
+			fmt.Fprintln(os.Stderr, "sayso: the review page has no passphrase yet; run `sayso open` on a terminal to choose one")
+		}
+		fmt.Println(page.URL)
+		if !*onlyPrint && browse(page.URL) != nil {
+			fmt.Fprintln(os.Stderr, "sayso: no browser could be started; open that address in one on this machine")
+		}
+		return nil
+	}
+	return cmd
+}
+
+// browse starts the person's browser. The address ends up in its arguments, so it must hold no secret.
+func browse(address string) error {
+	opener := os.Getenv("BROWSER")
+	switch {
+	case opener != "":
+	case runtime.GOOS == "darwin":
+		opener = "open"
+	case os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "":
+		return errors.New("there is no desktop")
+	default:
+		opener = "xdg-open"
+	}
+	cmd := exec.Command(opener, address)
+	cmd.Env, cmd.SysProcAttr = config.ChildEnv(os.Environ()), &syscall.SysProcAttr{Setsid: true}
+	return cmd.Start()
+}
+
+// showSignIn prints the link that only the daemon's own terminal may see.
+func showSignIn(link string, life time.Duration) {
+	fmt.Printf("The review page takes cards too. This link signs in once, within %s:\n  %s\n", approvals.Duration(life), link)
+}
+
+// choosePassphrase asks on the terminal until it has a good passphrase twice, and sets it.
+func choosePassphrase(ctx context.Context) error {
+	for {
+		first, err := readHidden(ctx, "New passphrase: ")
+		if err != nil {
+			return err
+		}
+		if err := web.CheckPassphrase(first); err != nil {
+			fmt.Fprintln(os.Stderr, "sayso:", err)
+			continue
+		}
+		second, err := readHidden(ctx, "The same again: ")
+		if err != nil {
+			return err
+		}
+		if first == second {
+			return setPassphrase(ctx, first)
+		}
+		fmt.Fprintln(os.Stderr, "sayso: the two differ; try again")
+	}
+}
+
+// setPassphrase returns nil once the passphrase is in force, after an approver's yes if it needs one.
+func setPassphrase(ctx context.Context, passphrase string) error {
+	proposed, err := admin(ctx, api.SetPassphrase, api.Passphrase{Passphrase: passphrase})
+	if err != nil {
+		return err
+	}
+	if proposed.Outcome == approvals.Waiting {
+		fmt.Fprintf(os.Stderr, "Say yes to the card that shows the code %s.\n", proposed.Code)
+	}
+	if err := confirmed(ctx, proposed.Decision); err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "The passphrase is set.")
+	return nil
+}
+
+// readHidden reads a line without echo, and leaves the terminal as it was if ctx ends first.
+func readHidden(ctx context.Context, prompt string) (string, error) {
+	fd := int(os.Stdin.Fd())
+	before, err := term.GetState(fd)
+	if err != nil {
+		return "", errors.New("a passphrase is typed on a terminal; run this in one")
+	}
+	fmt.Fprint(os.Stderr, prompt)
+	defer fmt.Fprintln(os.Stderr)
+	var typed []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		typed, err = term.ReadPassword(fd)
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return string(typed), err
+	case <-ctx.Done():
+		return "", errors.Join(errors.New("interrupted; the passphrase was not set"), term.Restore(fd, before))
+	}
+}
