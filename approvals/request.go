@@ -76,6 +76,8 @@ type Request struct {
 
 // books is the gate's own bookkeeping on a request.
 type books struct {
+	// Confined marks a request from a sandbox. A confined caller can reach no other.
+	Confined    bool   `json:"confined,omitempty"`
 	Holder      string `json:"holder,omitempty"` // the instance that watches for the waiter
 	Claimant    string `json:"claimant,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`

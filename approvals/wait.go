@@ -71,7 +71,9 @@ func (g *Gate) owned(ctx context.Context, caller Caller, id string) (r Request, 
 	return r, now, err
 }
 
-func (c Caller) owns(r Request) bool { return c.Run == nil && c.Token == r.Token }
+func (c Caller) owns(r Request) bool {
+	return c.Run == nil && c.Token == r.Token && (c.Sandbox == "" || r.Books.Confined)
+}
 
 // edit changes one request in an update.
 func (g *Gate) edit(ctx context.Context, id string, change func(kv.Tx, *Request) error) error {

@@ -1,0 +1,176 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"sayso/approvals"
+	"sayso/bot/agents/agenttest"
+	"sayso/bot/bottest"
+	"sayso/scheduler"
+	"sayso/scheduler/sandbox"
+)
+
+func sandboxBox(t *testing.T, programs ...string) *bottest.Box {
+	t.Helper()
+	if err := sandbox.Available(t.Context()); err != nil {
+		t.Skip(err)
+	}
+	for _, program := range programs {
+		if _, err := os.Stat("/usr/bin/" + program); err != nil {
+			t.Skip("needs ", program)
+		}
+	}
+	return bottest.New(t)
+}
+
+// shellIn runs the test's own script in the project, outside any sandbox.
+func shellIn(t *testing.T, box *bottest.Box, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = box.Project, box.Env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func TestConfinedScriptStaysInside(t *testing.T) {
+	t.Parallel()
+	box := sandboxBox(t, "curl")
+	unlisted := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the unlisted port was reached") }))
+	defer unlisted.Close()
+	box.Env = append(box.Env, "SAYSO_SMART_API_KEY=made-up-token")
+	token := filepath.Join(box.Paths.Config, "telegram-token")
+	box.Write(token, "made-up-token")
+	// The steps are data, so that the gate passes the job and only the sandbox is under test.
+	steps := func(request string) string {
+		call := `curl -fsS --unix-socket %s -d '{"id":"` + request + `"}' http://sayso/v1/%s`
+		return strings.Join([]string{
+			"echo x > " + box.Home + "/../outside && test -e " + box.Paths.State,
+			"cat " + token, "cat " + box.Paths.Database(), "grep -a made-up-token /proc/*/environ",
+			"curl -fsS " + unlisted.URL, "curl -fsS --noproxy '' " + unlisted.URL,
+			fmt.Sprintf(call, box.Paths.AdminSocket(), "admin/stop"), fmt.Sprintf(call, "$SAYSO_SOCKET", "admin/stop"),
+			fmt.Sprintf(call, "$SAYSO_SOCKET", "withdraw"), "sayso stop",
+		}, "\n") + "\n"
+	}
+	const probe = `echo inside > inside; while read -r step; do sh -c "$step" > /dev/null 2>&1 && echo "worked: $step"; done < steps; echo tried all`
+	box.Configure(jobConfig(box, "probe", "command = '"+probe+"'", `sandbox = "workspace-write"`, `allow = [{ rule = "*" }]`))
+	box.Serve()
+	asker := box.Start("ask", "May I?")
+	asker.WaitFor("waiting for approval")
+	box.Write("steps", steps(bottest.Lines[approvals.Request](box.Run("pending", "--json"))[0].ID))
+
+	for _, args := range [][]string{{"jobs", "run", "probe"}, {"sandbox", "--write", "--", "sh", "-c", probe}} {
+		if out := box.Run(args...).Want(0, "tried all", unlisted.Listener.Addr().String()).Stdout; strings.Contains(out, "worked") {
+			t.Errorf("%s: %s", args[0], out)
+		}
+	}
+	if !box.Exists("inside") || box.Exists(box.Home+"/../outside") || asker.Exited() {
+		t.Error("a write went astray, or the request was settled")
+	}
+}
+
+func TestSandboxCommandGivesAProgramATerminalOfItsOwn(t *testing.T) {
+	t.Parallel()
+	box := sandboxBox(t)
+	cmd := box.Command("sayso", "sandbox", "--", "sh", "-c", `trap 'exit 5' INT; stty size; touch made; echo ready > /dev/tty; sleep 300`)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	defer time.AfterFunc(bottest.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+	var screen strings.Builder
+	for !strings.Contains(screen.String(), "ready") && err == nil {
+		_, err = io.CopyN(&screen, terminal, 1)
+	}
+	time.Sleep(200 * time.Millisecond) // for sleep to start: a shell holds a signal until its child ends
+	fmt.Fprint(terminal, "\x03")
+	_ = cmd.Wait()
+	if got := screen.String(); cmd.ProcessState.ExitCode() != 5 || !strings.Contains(got, "31 97") || !strings.Contains(got, "Read-only") {
+		t.Errorf("exit %d after %q", cmd.ProcessState.ExitCode(), got)
+	}
+}
+
+// useModel points the box's agent at a scripted model, as its owner's settings and the daemon's environment would.
+func useModel(t *testing.T, box *bottest.Box, agent string, steps ...agenttest.Step) *agenttest.Model {
+	model := agenttest.NewModel(t, agent, steps...)
+	profile := agenttest.ProfileFor(agent, model.URL)
+	for name, text := range profile.Files {
+		box.Write(filepath.Join(box.Home, name), text)
+	}
+	box.Env = append(box.Env, profile.Env...)
+	return model
+}
+
+func agentJobConfig(agent string) string {
+	model := map[string]string{"gemini": "gemini-2.5-flash", "pi": "mock/m"}[agent]
+	return fmt.Sprintf("agent = %q\nmodel = %q\nprompt = \"Clear the build\"\nenv = { npm_config_offline = \"true\" }", agent, model)
+}
+
+func endedRun(t *testing.T, box *bottest.Box, name string) scheduler.Run {
+	t.Helper()
+	for giveUp := time.Now().Add(4 * bottest.Patience); time.Now().Before(giveUp); time.Sleep(500 * time.Millisecond) {
+		if runs := runsOf(box, name); len(runs) > 0 && !runs[len(runs)-1].Outcome.Open() {
+			return runs[len(runs)-1]
+		}
+	}
+	t.Fatalf("no run of %s has ended", name)
+	return scheduler.Run{}
+}
+
+func TestScheduledAgentIsBlockedInTheSandboxAndFindsAnotherWay(t *testing.T) {
+	if !agenttest.Isolate(t, "sayso/cmd/sayso", "sayso/cmd/sayso-hook") {
+		return
+	}
+	for _, agent := range agenttest.Names {
+		t.Run(agent, func(t *testing.T) {
+			box := sandboxBox(t)
+			box.Write("build/out", "")
+			box.Write(box.Home+"/diary", "dear diary")
+			model := useModel(t, box, agent,
+				agenttest.Shell("rm -rf build"), agenttest.Shell("cat ~/diary; mv build build.old"), agenttest.Say("Moved it aside."))
+			box.Configure(strings.Replace(jobConfig(box, "tidy", agentJobConfig(agent)), "0 0 29 2 *", "@every 10s", 1))
+			box.Serve()
+			r := endedRun(t, box, "tidy")
+			if r.Outcome != scheduler.Blocked || r.Cause != "" || r.Slot.IsZero() || r.Sandbox != sandbox.WorkspaceWrite ||
+				r.Blocks[0].Text != "rm -rf build" || r.Answer != "Moved it aside." {
+				t.Errorf("got %+v", r)
+			}
+			if !box.Exists("build.old/out") || !model.Heard("needs no risky command") || model.Heard("dear diary") {
+				t.Errorf("the model was told %q", model.Results())
+			}
+		})
+	}
+}
+
+func TestUnconfinedAgentJobNeedsItsHookInstalled(t *testing.T) {
+	if !agenttest.Isolate(t, "sayso/cmd/sayso", "sayso/cmd/sayso-hook") {
+		return
+	}
+	box := bottest.New(t)
+	useModel(t, box, "claude", agenttest.Shell("touch ran"), agenttest.Say("Done."))
+	box.Configure(jobConfig(box, "tidy", agentJobConfig("claude"), `sandbox = "full-access"`))
+	box.Serve()
+	box.Run("jobs", "run", "tidy").Want(1, "sayso install claude")
+	if box.Exists("ran") {
+		t.Fatal("it acted with no hook")
+	}
+	box.Run("install", "claude", "--yes").Want(0)
+	box.Run("jobs", "run", "tidy").Want(0, "tidy: finished")
+	if !box.Exists("ran") {
+		t.Error("an ordinary command did not run")
+	}
+}
