@@ -75,6 +75,8 @@ var secrets = []string{
 	begin + "\n«" + keyLine + "»\n«" + keyLine + "»\n«Ab3dEf==»\n" + end,
 	begin + "\r\n«" + keyLine + "»\r\n" + end,
 	`{"private_key":"` + begin + `\n«` + keyLine + `»\n«AbCd»\n` + end + `\n"}`,
+	`PRIVATE_KEY="` + begin + "\n«" + keyLine + "»\n" + end + `"`,
+	"deploy --private-key=" + begin + " «" + keyLine + "» " + end,
 	"+" + begin + "\n+«" + keyLine + "»\n+" + end,
 	begin + "\n«" + keyLine + "»\nrm -r x\n«" + keyLine + "»\npoweroff\n" + end + "\n" + keyLine,
 }

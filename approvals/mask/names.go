@@ -175,7 +175,7 @@ func (sc *scanner) identifiedBy(start, end int) {
 func (sc *scanner) value(from int, k kind, apart bool) {
 	s := sc.text
 	start := skipQuote(s, from)
-	if start < sc.judged {
+	if start < sc.judged || strings.HasPrefix(s[start:], "-----") { // a key's armor is left to keyArmor
 		return
 	}
 	end := span(s, start, inert)
