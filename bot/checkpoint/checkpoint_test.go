@@ -351,6 +351,8 @@ func TestCanUndoSaysWhatCannotBeUndone(t *testing.T) {
 	} {
 		check(r.dir, deletes("delete.recursive", target), want)
 	}
+	check(r.dir, deletes("delete.recursive", "$X"), checkpoint.Unknown)
+	check(r.dir, deletes("delete.unknown", "build"), checkpoint.Unknown)
 	check(r.dir, deletes("git.discard", "build"), checkpoint.Repository)
 	check(r.dir, deletes("cloud.delete", "build"), checkpoint.NotFiles)
 	check(r.dir, deletes("delete.recursive", "build", risk.Effect{Verb: risk.Sends, Target: "example.com"}), checkpoint.NotFiles)

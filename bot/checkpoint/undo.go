@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sayso/approvals/risk"
+	"sayso/approvals/risk/rule"
 )
 
 // Why is the reason that an action cannot be undone.
@@ -116,7 +117,7 @@ func beyondFiles(f risk.Finding, a risk.Assessment) Why {
 		return ""
 	case group != "delete" && group != "write" && group != "move":
 		return NotFiles
-	case !filepath.IsAbs(f.Target):
+	case !filepath.IsAbs(f.Target), f.Rule == string(rule.DeleteUnknown):
 		return Unknown
 	}
 	return ""
@@ -192,9 +193,10 @@ func (s Store) measure(ctx context.Context, root, rel string, left *budget) (fit
 // a link both itself and what it points to. A link that leads nowhere yet is followed too.
 func expand(target string) (paths []string, known bool) {
 	matches := []string{filepath.Clean(target)}
-	if _, err := os.Lstat(target); err != nil && strings.ContainsAny(target, "*?[{…") {
+	if _, err := os.Lstat(target); err != nil && strings.ContainsAny(target, "*?["+unresolved) {
 		found, err := filepath.Glob(target)
-		if err != nil || strings.ContainsAny(target, "{…") || strings.Contains(target, "**") || strings.Contains(target, "[!") {
+		if err != nil || strings.ContainsAny(target, unresolved) || strings.Contains(target, "**") ||
+			strings.Contains(target, "[!") || strings.Contains(target, "[[:") {
 			return nil, false
 		}
 		if !strings.HasPrefix(filepath.Base(target), ".") { // a shell's * passes over it
@@ -219,7 +221,11 @@ func expand(target string) (paths []string, known bool) {
 	return paths, true
 }
 
-const maxLinks = 40
+const (
+	maxLinks = 40
+	// unresolved are the signs of a path that only a shell could work out.
+	unresolved = "{$`…"
+)
 
 // covered reports whether the set holds a relative path or a folder above it.
 func covered(set map[string]bool, p string) bool {
