@@ -3,12 +3,13 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -26,7 +27,9 @@ var (
 // Bolt is a store in one file, which only one process can have open.
 type Bolt struct {
 	watchers
-	db *bolt.DB
+	db     *bolt.DB
+	path   string
+	damage atomic.Pointer[error]
 }
 
 // Open opens the file, and creates it if it does not exist.
@@ -42,7 +45,7 @@ func open(path string) (b *Bolt, err error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
-	b = &Bolt{}
+	b = &Bolt{path: path}
 	err = guard(func() (err error) {
 		b.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: 500 * time.Millisecond, FreelistType: bolt.FreelistMapType})
 		return err
@@ -56,7 +59,7 @@ func open(path string) (b *Bolt, err error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w (%w)", ErrDamaged, err)
 	}
-	if err := b.View(context.Background(), checkFormat); err != nil {
+	if err := b.inspect(); err != nil {
 		return nil, errors.Join(err, b.db.Close())
 	}
 	return b, nil
@@ -78,7 +81,7 @@ func create(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join((&Bolt{db: db}).Update(context.Background(), stampFormat), db.Close()); err != nil {
+	if err := errors.Join((&Bolt{db: db, path: fresh}).Update(context.Background(), stampFormat), db.Close()); err != nil {
 		return err
 	}
 	if err := os.Link(fresh, path); !errors.Is(err, os.ErrExist) {
@@ -87,39 +90,40 @@ func create(path string) error {
 	return nil
 }
 
-// guard turns the panics and memory faults with which bbolt meets a damaged page into an error.
-func guard(fn func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%w (%v)", ErrDamaged, p)
-		}
-	}()
-	return fn()
-}
-
 // Close releases the file.
 func (b *Bolt) Close() error { return b.db.Close() }
 
+// String is the file's path.
+func (b *Bolt) String() string { return b.path }
+
 // View implements kv.Store.
 func (b *Bolt) View(_ context.Context, fn func(kv.Tx) error) error {
-	return b.db.View(func(tx *bolt.Tx) error { return fn(&boltTx{tx: tx, now: wallClock()}) })
+	return b.note(b.db.View(func(tx *bolt.Tx) error { return fn(&boltTx{tx: tx, now: wallClock()}) }))
 }
 
 // Update implements kv.Store.
 func (b *Bolt) Update(ctx context.Context, fn func(kv.Tx) error) error {
 	var t boltTx
-	err := b.db.Update(func(tx *bolt.Tx) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		t.tx, t.now = tx, wallClock()
-		return fn(&t)
-	})
-	if err == nil {
-		b.signal(t.topics...)
+	if err := b.commit(ctx, &t, fn); err != nil {
+		return b.note(err)
 	}
-	return err
+	t.committed(&b.watchers)
+	return nil
+}
+
+func (b *Bolt) commit(ctx context.Context, t *boltTx, fn func(kv.Tx) error) (err error) {
+	if t.tx, err = b.db.Begin(true); err != nil {
+		return err
+	}
+	defer guard(t.tx.Rollback) //nolint:errcheck // it fails once the transaction has committed
+	if err := cmp.Or(ctx.Err(), b.Damage()); err != nil {
+		return err
+	}
+	t.now = wallClock()
+	if err := fn(t); err != nil {
+		return err
+	}
+	return guard(t.tx.Commit)
 }
 
 // Backup writes a consistent copy of the file while it is in use.
@@ -134,21 +138,21 @@ func (b *Bolt) Backup(w io.Writer) error {
 func wallClock() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 type boltTx struct {
-	tx     *bolt.Tx
-	now    time.Time
-	topics []string
+	aftermath
+	tx  *bolt.Tx
+	now time.Time
 }
 
 func (t *boltTx) Now() time.Time { return t.now }
 
-func (t *boltTx) Notify(topic string) { t.topics = append(t.topics, topic) }
-
 func (t *boltTx) Get(table, key string) (value []byte, err error) {
-	err = guard(func() error {
+	err = guard(func() (err error) {
 		if bucket := t.tx.Bucket([]byte(table)); bucket != nil {
-			value = bucket.Get([]byte(key))
+			if sealed := bucket.Get([]byte(key)); sealed != nil {
+				value, err = unseal(sealed)
+			}
 		}
-		return nil
+		return err
 	})
 	return value, err
 }
@@ -162,7 +166,7 @@ func (t *boltTx) Put(table, key string, value []byte) error {
 			}
 		}
 		bucket.FillPercent = 0.9 // most keys are appended in order
-		return bucket.Put([]byte(key), value)
+		return bucket.Put([]byte(key), seal(value))
 	})
 }
 
@@ -200,7 +204,8 @@ type boltCursor struct {
 	key, value []byte
 }
 
-func (c *boltCursor) advance() error {
+func (c *boltCursor) advance() (err error) {
+	last := c.key
 	switch {
 	case c.c == nil:
 		c.start()
@@ -209,10 +214,18 @@ func (c *boltCursor) advance() error {
 	default:
 		c.key, c.value = c.c.Next()
 	}
+	if c.key == nil {
+		return nil
+	}
+	if last != nil && (bytes.Compare(c.key, last) < 0) != c.reverse {
+		return fmt.Errorf("%w (the keys of %s are out of order)", ErrDamaged, c.table)
+	}
 	if bytes.Compare(c.key, c.from) < 0 || len(c.to) > 0 && bytes.Compare(c.key, c.to) >= 0 {
 		c.key = nil
+		return nil
 	}
-	return nil
+	c.value, err = unseal(c.value)
+	return err
 }
 
 func (c *boltCursor) start() {

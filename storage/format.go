@@ -10,12 +10,15 @@ import (
 // comes with a migration.
 const Format = 1
 
-const meta kv.Table[int] = "meta"
+const (
+	meta      kv.Table[int] = "meta"
+	formatKey               = "format"
+)
 
-func stampFormat(tx kv.Tx) error { return meta.Put(tx, "format", Format) }
+func stampFormat(tx kv.Tx) error { return meta.Put(tx, formatKey, Format) }
 
 func checkFormat(tx kv.Tx) error {
-	format, found, err := meta.Get(tx, "format")
+	format, found, err := meta.Get(tx, formatKey)
 	switch {
 	case err != nil:
 		return err

@@ -33,11 +33,41 @@ func (w *watchers) signal(topics ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, topic := range topics {
-		for c := range w.topics[topic] {
-			select {
-			case c <- struct{}{}:
-			default:
-			}
+		wake(w.topics[topic])
+	}
+}
+
+// signalAll makes up for signals that may have been missed.
+func (w *watchers) signalAll() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, watching := range w.topics {
+		wake(watching)
+	}
+}
+
+func wake(watching map[chan struct{}]struct{}) {
+	for c := range watching {
+		select {
+		case c <- struct{}{}:
+		default:
 		}
+	}
+}
+
+// aftermath is what a transaction leaves to be done if it commits.
+type aftermath struct {
+	topics []string
+	calls  []func()
+}
+
+func (a *aftermath) Notify(topic string) { a.topics = append(a.topics, topic) }
+
+func (a *aftermath) OnCommit(fn func()) { a.calls = append(a.calls, fn) }
+
+func (a *aftermath) committed(w *watchers) {
+	w.signal(a.topics...)
+	for _, fn := range a.calls {
+		fn()
 	}
 }

@@ -32,6 +32,8 @@ type Tx interface {
 	Scan(table string, r Range, visit func(key string, value []byte) (more bool, err error)) error
 	// Notify signals the topic's watchers if the transaction commits.
 	Notify(topic string)
+	// OnCommit calls fn once the update has committed, and never if it fails.
+	OnCommit(fn func())
 }
 
 // Range is the keys that have Prefix and lie in [From, To). An empty bound is open.
