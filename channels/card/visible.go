@@ -3,6 +3,7 @@ package card
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -48,10 +49,10 @@ func reveal(text string, oneLine bool) string {
 			mark = string(newlineMark)
 		case r == '\t':
 			mark = string(tabMark)
-		case r == utf8.RuneError && size == 1:
-			mark = fmt.Sprintf("%c0x%02X⟩", openMark, text[i])
+		case size == 1:
+			mark = byteMarks()[text[i]]
 		case hidden(r) && !coloursEmoji(previous, r), stacked > maxStacked:
-			mark = fmt.Sprintf("%cU+%04X⟩", openMark, r)
+			mark = spell(r)
 		}
 		if mark != "" {
 			out.WriteString(text[copied:i])
@@ -67,6 +68,22 @@ func reveal(text string, oneLine bool) string {
 	out.WriteString(text[copied:])
 	return out.String()
 }
+
+func spell(r rune) string { return fmt.Sprintf("%cU+%04X⟩", openMark, r) }
+
+// byteMarks spells out control characters and stray bytes only once, since
+// binary data has little else.
+var byteMarks = sync.OnceValue(func() *[256]string {
+	var marks [256]string
+	for b := range marks {
+		if b < utf8.RuneSelf {
+			marks[b] = spell(rune(b))
+		} else {
+			marks[b] = fmt.Sprintf("%c0x%02X⟩", openMark, b)
+		}
+	}
+	return &marks
+})
 
 func hidden(r rune) bool {
 	switch r {

@@ -12,7 +12,8 @@ import (
 	"sayso/channels/chattest/fakes"
 )
 
-func (r rig) fails(err error, want card.Failure, says string) *card.Error {
+// fails returns the pause that the error asks for.
+func (r rig) fails(err error, want card.Failure, says string) time.Duration {
 	r.Helper()
 	if err == nil {
 		r.Fatalf("no error, want one that is %s", want)
@@ -26,7 +27,7 @@ func (r rig) fails(err error, want card.Failure, says string) *card.Error {
 			r.Errorf("%q holds a token", err)
 		}
 	}
-	return got
+	return got.RetryAfter
 }
 
 func (r rig) trySend(to card.Place, m card.Message) error {
@@ -170,11 +171,11 @@ func TestEachFaultIsTypedAndHoldsNoToken(t *testing.T) {
 			each(t, func(r rig) {
 				old := r.send(r.room, card.Say("old"))
 				heal := r.chat.Inject(chattest.Fault{Kind: kind, RetryAfter: 7 * time.Second})
-				time.Sleep(r.fails(r.trySend(r.room, question), want.failure, want.says).RetryAfter)
+				time.Sleep(r.fails(r.trySend(r.room, question), want.failure, want.says))
 				r.equal(len(r.chat.Messages(chattest.After(old))), want.copies)
-				time.Sleep(r.fails(r.driver.Edit(r.Context(), old.Ref, question), want.failure, want.says).RetryAfter)
+				time.Sleep(r.fails(r.driver.Edit(r.Context(), old.Ref, question), want.failure, want.says))
 				err := r.driver.Attach(r.Context(), r.room, card.File{Name: "a.txt", Text: "a"})
-				time.Sleep(r.fails(err, want.failure, want.says).RetryAfter)
+				time.Sleep(r.fails(err, want.failure, want.says))
 				heal()
 				r.send(r.room, question)
 			})
@@ -225,7 +226,7 @@ func TestTheFakesCatchABotThatDoesNotPaceItself(t *testing.T) {
 		for range 5 {
 			r.must(r.trySend(r.room, question))
 		}
-		time.Sleep(r.fails(r.trySend(r.room, question), card.RateLimited, "3s").RetryAfter)
+		time.Sleep(r.fails(r.trySend(r.room, question), card.RateLimited, "3s"))
 		r.equal(len(r.chat.Violations()), 1)
 
 		r.chat.Inject(chattest.Fault{Kind: chattest.TooManyRequests, Times: 1})
