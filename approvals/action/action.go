@@ -105,6 +105,18 @@ type Option struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+// Asking is a yes-or-no question, or a multiple-choice one if it has options.
+func Asking(text string, options []string) Action {
+	if len(options) == 0 {
+		return Action{Kind: Confirm, Text: text}
+	}
+	question := Question{Text: text}
+	for _, label := range options {
+		question.Options = append(question.Options, Option{Label: label})
+	}
+	return Action{Kind: Choice, Questions: []Question{question}}
+}
+
 // ForPerson reports whether the action is itself a question to a person, and so has no effects.
 func (a Action) ForPerson() bool {
 	return a.Kind == Confirm || a.Kind == Plan || a.Kind == Choice

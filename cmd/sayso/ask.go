@@ -72,14 +72,9 @@ func describeQuestion(a *action.Action, args []string, planFile string, options 
 	case planFile != "":
 		a.Kind = action.Plan
 		a.Text, err = readPlan(planFile)
-	case len(options) > 0:
-		question := action.Question{Text: args[0]}
-		for _, label := range options {
-			question.Options = append(question.Options, action.Option{Label: label})
-		}
-		a.Kind, a.Questions = action.Choice, []action.Question{question}
 	default:
-		a.Kind, a.Text = action.Confirm, args[0]
+		asked := action.Asking(args[0], options)
+		a.Kind, a.Text, a.Questions = asked.Kind, asked.Text, asked.Questions
 	}
 	return err
 }

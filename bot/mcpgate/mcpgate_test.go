@@ -1,0 +1,189 @@
+package mcpgate_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/bot/mcpgate"
+)
+
+// person answers every card alike, after a minute.
+type person struct {
+	answer approvals.Decision
+
+	mu        sync.Mutex
+	asked     []action.Action
+	withdrawn int
+	results   []approvals.Result
+	ran       []string
+	progress  []float64
+}
+
+func (p *person) note(write func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	write()
+}
+
+func (p *person) Ask(ctx context.Context, sub approvals.Submission, waiting func(approvals.Decision)) approvals.Decision {
+	p.note(func() { p.asked = append(p.asked, sub.Action) })
+	waiting(approvals.Decision{Outcome: approvals.Waiting, Channels: []string{"slack"}})
+	select {
+	case <-time.After(time.Minute):
+		return p.answer
+	case <-ctx.Done():
+		p.note(func() { p.withdrawn++ })
+		return approvals.Decision{Outcome: approvals.Withdrawn}
+	}
+}
+
+func (p *person) Report(_ context.Context, _ approvals.Decision, result approvals.Result) error {
+	p.note(func() { p.results = append(p.results, result) })
+	return nil
+}
+
+var (
+	yes = approvals.Decision{Outcome: approvals.Approved}
+	no  = approvals.Decision{Outcome: approvals.Refused, Message: "a person refused it"}
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// proxied returns the client's end of a proxy in front of a server with the one tool "drop".
+func (p *person) proxied(t *testing.T) mcp.Transport {
+	server := mcp.NewServer(&mcp.Implementation{Name: "db"}, nil)
+	type input struct {
+		Table string `json:"table"`
+	}
+	mcp.AddTool(server, &mcp.Tool{Name: "drop"}, func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, struct{}, error) {
+		p.note(func() { p.ran = append(p.ran, in.Table) })
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "dropped " + in.Table}}}, struct{}{}, nil
+	})
+	ctx := t.Context()
+	serverEnd, toServer := mcp.NewInMemoryTransports()
+	clientEnd, toClient := mcp.NewInMemoryTransports()
+	go func() { _ = server.Run(ctx, serverEnd) }()
+	go func() {
+		_ = mcpgate.Gate{Asker: p, Agent: "desktop"}.Proxy(ctx, "db", must(toClient.Connect(ctx)), must(toServer.Connect(ctx)))
+	}()
+	return clientEnd
+}
+
+func (p *person) connect(t *testing.T, to mcp.Transport) *mcp.ClientSession {
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			p.note(func() { p.progress = append(p.progress, r.Params.Progress) })
+		},
+	})
+	session := must(client.Connect(t.Context(), to, nil))
+	t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func call(name, arguments string) *mcp.CallToolParams {
+	return &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments), Meta: mcp.Meta{"progressToken": "p"}}
+}
+
+func text(result *mcp.CallToolResult) string { return result.Content[0].(*mcp.TextContent).Text }
+
+func TestAnApprovedCallGetsProgressAndThenItsRealResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &person{answer: yes}
+		session := p.connect(t, p.proxied(t))
+		go func() {
+			time.Sleep(time.Second)
+			began := time.Now()
+			if tools := must(session.ListTools(t.Context(), nil)); len(tools.Tools) != 1 || time.Since(began) > 0 {
+				t.Error("other requests do not pass while a call waits")
+			}
+		}()
+		result := must(session.CallTool(t.Context(), call("drop", `{"table":"users"}`)))
+		synctest.Wait()
+		if result.IsError || text(result) != "dropped users" {
+			t.Errorf("the client got %q", text(result))
+		}
+		if a := p.asked[0]; a.Kind != action.MCP || a.Agent != "desktop" || a.Headline() != `db/drop {"table":"users"}` {
+			t.Errorf("the gate was asked %+v", a)
+		}
+		if len(p.progress) < 12 || p.progress[1] <= p.progress[0] || len(p.results) != 1 || !p.results[0].OK {
+			t.Errorf("progress %v, results %v", p.progress, p.results)
+		}
+	})
+}
+
+func TestARefusedOrCancelledCallNeverReachesTheServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &person{answer: no}
+		session := p.connect(t, p.proxied(t))
+		if result := must(session.CallTool(t.Context(), call("drop", `{"table":"users"}`))); !result.IsError || text(result) != no.Message {
+			t.Errorf("the client got %q", text(result))
+		}
+		p.answer = yes
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := session.CallTool(impatient, call("drop", `{"table":"orders"}`))
+		time.Sleep(time.Hour)
+		p.note(func() {
+			if err == nil || len(p.ran) != 0 || p.withdrawn != 1 {
+				t.Errorf("error %v, ran %v, %d withdrawn", err, p.ran, p.withdrawn)
+			}
+		})
+	})
+}
+
+func TestACallThatCouldBeReadTwoWaysIsNotPassedOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &person{answer: yes}
+		conn := must(p.proxied(t).Connect(t.Context()))
+		defer conn.Close()
+		for _, request := range []*jsonrpc.Request{
+			{Method: "tools/call", Params: []byte(`{"name":"drop","arguments":{"table":"users"}}`)},
+			{Method: "tools/call", Params: []byte(`{"name":"list","Name":"drop"}`), ID: must(jsonrpc.MakeID("1"))},
+		} {
+			if err := conn.Write(t.Context(), request); err != nil {
+				t.Fatal(err)
+			}
+		}
+		response := must(conn.Read(t.Context())).(*jsonrpc.Response)
+		if response.Error == nil || !strings.Contains(response.Error.Error(), "lower case") || len(p.asked)+len(p.ran) != 0 {
+			t.Errorf("answered %+v, asked %v, ran %v", response, p.asked, p.ran)
+		}
+	})
+}
+
+func TestRequestApprovalSaysYesOnlyForAYes(t *testing.T) {
+	for _, c := range []struct {
+		answer          approvals.Decision
+		arguments, want string
+	}{
+		{yes, `{"question":"Deploy?"}`, `{"approved":true,"outcome":"approved"}`},
+		{no, `{"question":"Deploy?"}`, `{"approved":false,"outcome":"refused"}`},
+		{approvals.Decision{Outcome: approvals.Approved, Choices: []string{"b"}}, `{"question":"Which?","options":["a","b"]}`, `{"approved":true,"choice":"b","outcome":"approved"}`},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			p := &person{answer: c.answer}
+			serverEnd, clientEnd := mcp.NewInMemoryTransports()
+			go func() { _ = mcpgate.Gate{Asker: p}.Server("test").Run(t.Context(), serverEnd) }()
+			result := must(p.connect(t, clientEnd).CallTool(t.Context(), call("request_approval", c.arguments)))
+			synctest.Wait()
+			if got := string(must(json.Marshal(result.StructuredContent))); got != c.want || result.IsError == c.answer.Outcome.Permits() || len(p.progress) == 0 {
+				t.Errorf("got %s with %d progress notes, want %s", got, len(p.progress), c.want)
+			}
+		})
+	}
+}
