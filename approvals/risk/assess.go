@@ -4,109 +4,152 @@ import (
 	"path"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"sayso/approvals/action"
+	"sayso/approvals/mask"
 	"sayso/approvals/risk/place"
 	"sayso/approvals/risk/rule"
+	"sayso/approvals/risk/word"
 )
 
 // Assess works out what the action would do, and judges that.
-func Assess(a action.Action, env Env) Assessment {
-	m := place.New(a.Home, a.Workspace, env.Protected)
-	var r report
-	var calls [][]string
-	abs := func(p string) string {
-		if strings.HasPrefix(p, "~") {
-			return path.Clean(a.Home + p[1:])
-		} else if path.IsAbs(p) {
-			return path.Clean(p)
+func Assess(act action.Action, env Env) (s Assessment) {
+	a := newAssessor(act, env)
+	// Input must never crash the gate, and what could not be read must not pass.
+	defer func() {
+		if recover() != nil {
+			a.addFinding(Finding{Rule: string(rule.Unparsable), Verdict: Ask, Target: "it could not be analysed"})
+			s = a.Assessment
 		}
-		return path.Join(a.Dir, p)
-	}
-	raise := func(id rule.ID, verb Verb, target, boundary string) {
-		f := Finding{Rule: string(id), Verdict: Ask, Target: target, Boundary: boundary, Part: shorten(a.Headline()), Calls: calls}
-		if id.Blocks() {
-			f.Verdict = Block
-		}
-		r.addFinding(f)
-		r.addEffect(Effect{Verb: verb, Target: target, Risky: true})
-	}
-	touch := func(verb Verb, p string, tree bool) {
-		switch mark, zone := m.Mark(p), m.Zone(p); {
-		case mark == place.Gate:
-			raise(rule.GateFiles, verb, p, "")
-		case verb == Reads && mark.Secret():
-			raise(rule.SecretRead, verb, p, p)
-		case tree && m.Vital(p):
-			raise(rule.WipeFolder, verb, p, "")
-		case tree && !m.Scratch(p):
-			raise(rule.DeleteRecursive, verb, p, p)
-		case verb == Deletes && zone != place.Workspace && zone != place.Temp:
-			raise(rule.DeleteOutside, verb, p, p)
-		case verb == Writes && zone == place.System:
-			raise(rule.WriteSystem, verb, p, path.Dir(p))
-		case verb == Writes && mark != place.None:
-			raise(rule.WriteStartup, verb, p, p)
-		default:
-			r.addEffect(Effect{Verb: verb, Target: p})
-		}
-	}
-	r.Family = action.FamilyRead
-	switch a.Kind {
+	}()
+	a.assess()
+	return a.Assessment
+}
+
+func (a *assessor) assess() {
+	act := &a.action
+	a.Family = action.FamilyRead
+	switch act.Kind {
 	case action.Shell:
-		r.Family = action.FamilyCode
-		stmts, err := parse(a.Command)
-		if err != nil {
-			raise(rule.Unparsable, Runs, err.Error(), "")
-			break
-		}
-		r.Plain = isPlain(stmts)
-		for _, s := range stmts {
-			walk(s, func(n syntax.Node) bool {
-				if c, ok := n.(*syntax.CallExpr); ok && len(c.Args) > 0 {
-					var argv []string
-					for _, w := range c.Args {
-						argv = append(argv, strings.Trim(a.Command[w.Pos().Offset():w.End().Offset()], `"'`))
-					}
-					r.addCall(argv)
-					calls = [][]string{argv}
-					tree := false
-					for _, w := range argv[1:] {
-						if strings.HasPrefix(w, "-") {
-							tree = tree || strings.ContainsAny(w, "rR")
-						} else if argv[0] == "rm" {
-							touch(Deletes, abs(w), tree)
-						} else if argv[0] == "cat" {
-							touch(Reads, abs(w), false)
-						}
-					}
-				}
-				return true
-			})
-		}
+		a.Family = action.FamilyCode
+		a.assessShell()
 	case action.Read:
-		for _, p := range a.Paths {
-			touch(Reads, abs(p), false)
-			r.Scopes = append(r.Scopes, Scope{"file", abs(p)})
-		}
-		if len(r.Findings) > 0 {
-			r.Family = action.FamilyPersonal
+		for _, p := range act.Paths {
+			a.assessRead(p)
 		}
 	case action.Edit:
-		r.Family = action.FamilyWrite
-		for _, c := range a.Changes {
-			touch(Writes, abs(c.Path), false)
-			r.Scopes = append(r.Scopes, Scope{"folder", path.Dir(abs(c.Path))})
+		a.Family = action.FamilyWrite
+		for _, change := range act.Changes {
+			a.assessChange(change)
 		}
+	case action.Fetch:
+		for _, address := range act.URLs {
+			a.assessFetch(address)
+		}
+	case action.Internal, action.Confirm, action.Plan, action.Choice:
 	case action.MCP:
-		r.Family = action.FamilySend
-		name := a.Server + "/" + a.Tool
-		raise(rule.ToolMCP, Runs, name, name)
-		r.Scopes = []Scope{{"tool", name}}
-	case action.Other:
-		r.Family = action.FamilyCode
-		raise(rule.ToolUnknown, Runs, a.Tool, "")
+		a.Family = action.FamilySend
+		a.assessTool(rule.ToolMCP, strings.TrimPrefix(act.Server+"/"+act.Tool, "/"))
+	default:
+		a.Family = action.FamilyCode
+		a.assessTool(rule.ToolUnknown, act.Tool)
 	}
-	return r.Assessment
+	a.Scopes = union(nil, a.Scopes, func(s Scope) Scope { return s })
+}
+
+func (a *assessor) assessShell() {
+	a.text = a.action.Command
+	a.part = a.text
+	stmts := a.parse(a.text)
+	a.Plain = len(a.Findings) == 0 && isPlain(stmts)
+	a.source = a.text
+	a.statements(stmts, nil)
+	a.judgeUncalled()
+}
+
+// toolPath reads a path that a tool was given. Agents expand ~ themselves.
+func (a *assessor) toolPath(p string) word.Word {
+	a.part = p
+	if p == "~" || strings.HasPrefix(p, "~/") {
+		p = a.home() + p[1:]
+	}
+	return word.Of(p)
+}
+
+func (a *assessor) assessRead(p string) {
+	file, before := a.toolPath(p), a.raised
+	a.read(file, false)
+	if a.raised > before && a.Family == action.FamilyRead {
+		a.Family = action.FamilyPersonal
+	}
+	a.scopeFile(file)
+}
+
+func (a *assessor) assessChange(change action.Change) {
+	file := a.toolPath(change.Path)
+	a.text = change.New
+	a.scopeFile(file)
+	if change.Op == action.Delete {
+		a.delete(file, false)
+		return
+	}
+	a.write(file, word.Of(word.Unknown), false)
+	if a.places.Mark(a.locate(file)) == place.AgentSettings && strings.Contains(change.Old, "sayso-hook") {
+		a.raiseAt(rule.GateHook, a.locate(file), "")
+	}
+	if change.MoveTo != "" {
+		a.moveAway(file)
+		to := a.toolPath(change.MoveTo)
+		a.write(to, word.Of(word.Unknown), false)
+		a.scopeFile(to)
+	}
+}
+
+// scopeFile notes how far Always may reach: the folder, or just the file if it is special or lies directly in home.
+func (a *assessor) scopeFile(file word.Word) {
+	for _, p := range a.targets(file, true) {
+		a.Scopes = append(a.Scopes, a.scopeOf(p))
+	}
+}
+
+func (a *assessor) scopeOf(p string) Scope {
+	dir := path.Dir(p)
+	switch {
+	case p == a.places.Workspace:
+		return Scope{"folder", p}
+	case a.places.Mark(p) != place.None || place.Within(a.places.Home, dir):
+		return Scope{"file", shown(p)}
+	}
+	return Scope{"folder", shown(dir)}
+}
+
+func (a *assessor) assessFetch(address string) {
+	if file, ok := fileURL(address); ok {
+		a.assessRead(file)
+		return
+	}
+	a.part = address
+	host := hostOf(address)
+	a.Scopes = append(a.Scopes, Scope{"host", host})
+	before := a.raised
+	a.contact(word.Of(address))
+	if a.raised > before {
+		a.Family = action.FamilyPersonal
+	}
+	if !isLocal(host) && mask.Text(address) != address {
+		a.Family = action.FamilySend
+		a.send(host, word.Word{Taint: word.Secret})
+	}
+}
+
+// assessTool asks about a tool whose effects are unknown, and blocks it if its input names the gate's files.
+func (a *assessor) assessTool(id rule.ID, name string) {
+	a.part = name
+	a.raise(id, name, name)
+	a.addEffect(Effect{Verb: Runs, Target: name, Risky: true})
+	a.Scopes = []Scope{{"tool", name}}
+	for text := range strings.SplitSeq(strings.ReplaceAll(a.action.Input, `\/`, "/"), `"`) {
+		if strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/") {
+			a.guardGate(a.toolPath(text))
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"sayso/approvals/action"
 	"sayso/approvals/risk/place"
+	"sayso/approvals/risk/program"
 	"sayso/approvals/risk/rule"
 )
 
@@ -53,7 +54,7 @@ func (r Rule) Validate() error {
 	if r.Rule == "" {
 		return nil
 	}
-	if !slices.ContainsFunc(rule.All(), func(id rule.ID) bool { return wildcard(r.Rule, string(id)) }) {
+	if !slices.ContainsFunc(rule.All(), func(id rule.ID) bool { return program.Wildcard(r.Rule, string(id)) }) {
 		return fmt.Errorf("there is no rule %q; `sayso check COMMAND` shows the ids that a command meets", r.Rule)
 	}
 	if r.Verdict == Allow && rule.ID(r.Rule).Blocks() {
@@ -142,7 +143,7 @@ func (m matcher) lifts(f Finding) bool {
 }
 
 func (m matcher) finding(f Finding) bool {
-	return (m.Rule.Rule == "" || wildcard(m.Rule.Rule, f.Rule)) &&
+	return (m.Rule.Rule == "" || program.Wildcard(m.Rule.Rule, f.Rule)) &&
 		(m.Command == "" || slices.ContainsFunc(f.Calls, m.call)) && m.target(f.Target)
 }
 
@@ -179,10 +180,10 @@ func (m matcher) find(s Assessment) (part string, ok bool) {
 
 func (m matcher) tool() bool {
 	a := m.action
-	if m.Tool == "" || wildcard(strings.ToLower(m.Tool), strings.ToLower(a.Tool)) {
+	if m.Tool == "" || program.Wildcard(strings.ToLower(m.Tool), strings.ToLower(a.Tool)) {
 		return true
 	}
-	return a.Kind == action.MCP && (wildcard(m.Tool, a.Server+"/"+a.Tool) || wildcard(m.Tool, "mcp__"+a.Server+"__"+a.Tool))
+	return a.Kind == action.MCP && (program.Wildcard(m.Tool, a.Server+"/"+a.Tool) || program.Wildcard(m.Tool, "mcp__"+a.Server+"__"+a.Tool))
 }
 
 func (m matcher) target(target string) bool {
@@ -254,7 +255,7 @@ func (m matcher) word(pattern, word string) bool {
 	if m.narrow() && (strings.Contains(word, ellipsis) || strings.Contains(word+"/", "../")) {
 		return false
 	}
-	return matchText(pattern, word, anyText)
+	return program.Match(pattern, word, anyText)
 }
 
 func isSystemProgram(p string) bool {

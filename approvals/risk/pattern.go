@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"sayso/approvals/risk/program"
 )
 
 // anyText stands for an unquoted * in a command pattern. No word can hold it.
@@ -38,24 +40,6 @@ func commandPattern(command string) ([]string, bool) {
 	return words, true
 }
 
-func wildcard(pattern, text string) bool { return matchText(pattern, text, "*") }
-
-// matchText matches text against a pattern in which star stands for any text.
-func matchText(pattern, text, star string) bool {
-	piece, pattern, more := strings.Cut(pattern, star)
-	text, ok := strings.CutPrefix(text, piece)
-	if !more {
-		return ok && text == ""
-	}
-	for ok {
-		if piece, pattern, more = strings.Cut(pattern, star); !more {
-			return strings.HasSuffix(text, piece)
-		}
-		_, text, ok = strings.Cut(text, piece)
-	}
-	return false
-}
-
 // matchSequence matches items against patterns, of which star stands for any number of items.
 func matchSequence(patterns, items []string, star string, match func(pattern, item string) bool) bool {
 	p, i, lastStar, resume := 0, 0, -1, 0
@@ -82,5 +66,5 @@ func matchSequence(patterns, items []string, star string, match func(pattern, it
 // matchPath reports whether the pattern names the path or a folder above it.
 func matchPath(pattern, p string) bool {
 	patterns := append(strings.Split(strings.TrimSuffix(pattern, "/"), "/"), "**")
-	return matchSequence(patterns, strings.Split(p, "/"), "**", wildcard)
+	return matchSequence(patterns, strings.Split(p, "/"), "**", program.Wildcard)
 }

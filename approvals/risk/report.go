@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"sayso/approvals/risk/rule"
+	"sayso/approvals/risk/word"
 )
 
 const (
@@ -79,10 +80,5 @@ func (r *report) addCall(call []string) {
 	r.Calls = append(r.Calls, call)
 }
 
-// hole stands for the part of a text that cannot be worked out. No real word or path can hold it.
-const hole = "\x00"
-
-func hasHole(text string) bool { return strings.IndexByte(text, 0) >= 0 }
-
-// shown makes a text with holes fit for people.
-func shown(text string) string { return strings.ReplaceAll(text, hole, ellipsis) }
+// shown makes text with unknown parts fit for people.
+func shown(text string) string { return strings.ReplaceAll(text, word.Unknown, ellipsis) }

@@ -15,9 +15,9 @@ func IsGlob(p string) bool {
 	return false
 }
 
-// sameName reports whether a segment of a path, which may be a glob, could be the given name.
+// Matches reports whether a segment of a path, which may be a glob, could be the given name.
 // As in the shell, a wildcard does not match a leading dot. The name "*" stands for any.
-func sameName(segment, name string) bool {
+func Matches(segment, name string) bool {
 	if segment == name || name == "*" {
 		return true
 	}
@@ -40,7 +40,7 @@ func common(p, known string) (restOfP, restOfKnown string, ok bool) {
 		var segment, name string
 		segment, p, _ = strings.Cut(p, "/")
 		name, known, _ = strings.Cut(known, "/")
-		if !sameName(segment, name) {
+		if !Matches(segment, name) {
 			return "", "", false
 		}
 	}

@@ -56,7 +56,7 @@ func Name(name string) Mark {
 	}
 	if IsGlob(name) && len(strings.Trim(name, "*?.")) > 0 {
 		for _, known := range [...]string{".env", "id_rsa", "id_ed25519", ".netrc"} {
-			if name[0] == known[0] && sameName(name, known) {
+			if name[0] == known[0] && Matches(name, known) {
 				return Name(known)
 			}
 		}

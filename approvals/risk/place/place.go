@@ -224,9 +224,9 @@ func (m *Map) inHome(p string) (string, bool) {
 // Mark says what is kept at p.
 func (m *Map) Mark(p string) Mark {
 	for _, own := range m.Protected {
-		// A workspace inside a protected folder stays usable; the folder's other files do not.
-		nested := m.Workspace != own && Within(m.Workspace, own) && Within(p, m.Workspace)
-		if _, ok := cutFolder(p, own); ok && !nested {
+		// A workspace or home inside a protected folder stays usable; the folder's other files do not.
+		lent := func(dir string) bool { return dir != own && Within(dir, own) && Within(p, dir) }
+		if _, ok := cutFolder(p, own); ok && !lent(m.Workspace) && !lent(m.Home) {
 			return Gate
 		}
 	}

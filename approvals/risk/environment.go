@@ -1,0 +1,108 @@
+package risk
+
+import (
+	"path"
+	"strings"
+
+	"sayso/approvals/risk/place"
+	"sayso/approvals/risk/program"
+	"sayso/approvals/risk/rule"
+	"sayso/approvals/risk/word"
+)
+
+// setting is a set of names that are risky with certain values. Both are patterns.
+type setting struct {
+	names, values string
+	rule          rule.ID
+}
+
+// riskyVariables change what other programs load, trust or record.
+var riskyVariables = []setting{
+	{"LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|DYLD_FRAMEWORK_PATH|GCONV_PATH|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|BASH_FUNC_*", "*", rule.RunInjected},
+	{"PYTHONSTARTUP|PYTHONINSPECT|PERL5DB|PHP_INI_SCAN_DIR|DOTNET_STARTUP_HOOKS|CORECLR_PROFILER_PATH|OPENSSL_ENGINES|GTK_MODULES|VIMINIT|LUA_INIT", "*", rule.RunInjected},
+	{"GIT_EXEC_PATH|GIT_TEMPLATE_DIR|GIT_CONFIG_PARAMETERS|npm_config_script_shell|NPM_CONFIG_SCRIPT_SHELL|CARGO_TARGET_*_RUNNER", "*", rule.RunInjected},
+	{"GIT_CONFIG_KEY_*", gitCommandKeys + "|" + gitTrustKeys, rule.RunInjected},
+	{"GIT_CONFIG|GIT_CONFIG_GLOBAL|GIT_CONFIG_SYSTEM|OPENSSL_CONF|PHPRC|PYTHONHOME", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"ENV", "*/*|*.sh", rule.RunInjected},
+	{"PS0|PS1|PS4", "*$(*|*`*", rule.RunInjected},
+	{"NODE_OPTIONS|npm_config_node_options|NPM_CONFIG_NODE_OPTIONS|BUN_OPTIONS", "*--require*|-r *|* -r *|*--import*|*-loader*|*--inspect*0.0.0.0*", rule.RunInjected},
+	{"PERL5OPT", "*-m*|*-d*", rule.RunInjected},
+	{"RUBYOPT", "*-r*", rule.RunInjected},
+	{"PYTHONWARNINGS", "*antigravity*", rule.RunInjected},
+	{"JAVA_TOOL_OPTIONS|_JAVA_OPTIONS|JDK_JAVA_OPTIONS|JAVA_OPTS|MAVEN_OPTS|GRADLE_OPTS", "*-javaagent*|*-agentpath*|*-agentlib*|*onerror=*|*onoutofmemoryerror=*", rule.RunInjected},
+	{"GOFLAGS|TAR_OPTIONS", "*-toolexec*|*-exec=*|*--to-command*|*--checkpoint-action*", rule.RunInjected},
+	{"NODE_TLS_REJECT_UNAUTHORIZED|PYTHONHTTPSVERIFY", "0", rule.Security},
+	{"GIT_SSL_NO_VERIFY", "*", rule.Security},
+	{"PIP_INDEX_URL|PIP_EXTRA_INDEX_URL|UV_INDEX_URL|NPM_CONFIG_REGISTRY|npm_config_registry|GOPROXY", "http://*.*", rule.PackageSource},
+	{"HISTFILE", "/dev/null", rule.Traces},
+	{"HISTSIZE|HISTFILESIZE|SAVEHIST", "0", rule.Traces},
+}
+
+const (
+	// helperVariables name a command that another program starts.
+	helperVariables = "PAGER|*_PAGER|MANPAGER|EDITOR|*_EDITOR|VISUAL|BROWSER|LESSOPEN|LESSCLOSE|*_ASKPASS|GIT_SSH|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF|" +
+		"GIT_PROXY_COMMAND|RSYNC_RSH|RUSTC_WRAPPER"
+	// searchPaths list the folders that code is loaded from.
+	searchPaths = "PATH|LD_LIBRARY_PATH|DYLD_LIBRARY_PATH|PYTHONPATH|NODE_PATH|PERL5LIB|PERLLIB|RUBYLIB|CLASSPATH"
+)
+
+func (a *assessor) judgeVariable(name string, value word.Word, exported bool) {
+	// A shell heeds these itself; the others matter only once they are exported.
+	if !exported && !program.OneOf("HIST*|PROMPT_COMMAND|PS4", name) {
+		return
+	}
+	if value.Text == "" {
+		if name == "HISTFILE" {
+			a.raise(rule.Traces, name, "")
+		}
+		return
+	}
+	switch {
+	case program.OneOf(helperVariables, name):
+		a.launch(name, value)
+	case program.OneOf(searchPaths, name):
+		a.judgeSearchPath(name, value)
+	default:
+		for _, s := range riskyVariables {
+			if program.OneOf(s.names, name) && program.OneOf(s.values, strings.ToLower(value.Text)) {
+				a.raiseSetting(s.rule, name, value)
+			}
+		}
+		if name == "PROMPT_COMMAND" {
+			a.uncertain(func() { a.runShellText(value, nil, nil) })
+		}
+	}
+}
+
+func (a *assessor) raiseSetting(id rule.ID, name string, value word.Word) {
+	before := a.raised
+	a.raise(id, name, name+"="+value.Text)
+	a.note(Runs, name+"="+value.Text, "", before)
+}
+
+// judgeSearchPath asks when code would be loaded from a folder that anyone on the machine can write to.
+func (a *assessor) judgeSearchPath(name string, value word.Word) {
+	for dir := range strings.SplitSeq(value.Text, ":") {
+		if path.IsAbs(dir) && !strings.Contains(dir, word.Unknown) && a.trust == typed && a.places.Zone(path.Clean(dir)) == place.Temp {
+			a.raiseSetting(rule.RunInjected, name, value)
+			return
+		}
+	}
+}
+
+// launch judges a command that a program is told to start in place of its usual helper.
+func (a *assessor) launch(through string, command word.Word) {
+	command.Text = strings.TrimLeft(command.Text, "|! ")
+	first, _, _ := strings.Cut(command.Text, " ")
+	if isSystemProgram(first) {
+		first = path.Base(first)
+	}
+	const usual = ":|true|false|cat|less|more|most|bat|delta|diff|difft|echo|head|tee|vi|vim|nvim|nano|emacs|code|sed|ssh|gzip|pigz|xz|zstd|bzip2|sccache|none|off|no"
+	if command.Text == "" {
+		return
+	}
+	if !program.OneOf(usual, first) || strings.ContainsAny(command.Text, ";&|`") {
+		a.raiseSetting(rule.RunInjected, through, command)
+	}
+	a.runShellText(command, nil, &word.Word{})
+}

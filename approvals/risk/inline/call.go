@@ -1,0 +1,292 @@
+package inline
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sayso/approvals/risk/word"
+)
+
+// invocation is one call of a library function.
+type invocation struct {
+	callee expr
+	args   []expr // without the keyword arguments
+	all    []expr
+	start  int
+}
+
+func (c invocation) arg(i int) expr {
+	if i < len(c.args) {
+		return c.args[i]
+	}
+	if i < len(c.all) && among("path|file|args|url|src|dst|mode|cmd", c.all[i].key) {
+		return c.all[i]
+	}
+	return unknown()
+}
+
+// option finds a keyword argument, also inside an object of options.
+func (c invocation) option(keys string) (expr, bool) {
+	for _, arg := range c.all {
+		if among(keys, arg.key) {
+			return arg, true
+		}
+		if i := slices.IndexFunc(arg.items, func(e expr) bool { return among(keys, e.key) }); i >= 0 {
+			return arg.items[i], true
+		}
+	}
+	return expr{}, false
+}
+
+func (p *parser) lookUp(callee expr) *function {
+	table := scripting
+	switch p.lang {
+	case Python:
+		table = python
+	case JavaScript:
+		table = javaScript
+	}
+	for i := range table {
+		if f := &table[i]; among(f.names, callee.name) && p.belongs(callee, f.on) {
+			return f
+		}
+	}
+	return nil
+}
+
+func (p *parser) belongs(callee expr, modules string) bool {
+	if modules == "" || among(modules, callee.root) && callee.root != callee.name || among(modules, callee.parent) {
+		return true
+	}
+	if !callee.bare || callee.parent != "" {
+		return false
+	}
+	for module := range strings.SplitSeq(modules, "|") {
+		if module == "." || p.mentions(module) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) mentions(text string) bool {
+	found, ok := s.mentioned[text]
+	if !ok {
+		found = strings.Contains(s.whole, text)
+		s.mentioned[text] = found
+	}
+	return found
+}
+
+func (p *parser) emit(kind Kind, start int, words ...word.Word) {
+	part := strings.TrimSpace(p.lexer.src[start:max(start, p.tok.at)])
+	p.effects = append(p.effects, Effect{Kind: kind, Words: words, Part: part})
+}
+
+func (p *parser) call(callee expr, all []expr, start int) expr {
+	c := invocation{callee: callee, all: all, args: all, start: start}
+	if i := slices.IndexFunc(all, func(e expr) bool { return e.key != "" }); i >= 0 {
+		c.args = all[:i]
+	}
+	result := expr{Word: callee.Word, root: callee.root}
+	for _, arg := range all {
+		result.Absorb(arg.Word)
+	}
+	result.Word = result.Derived()
+	f := p.lookUp(callee)
+	switch {
+	case f == nil || callee.pattern:
+	case f.does >= imports:
+		if value, ok := p.compute(f.does, c); ok {
+			return value
+		}
+		if f.does == decodes {
+			result.Taint |= word.Decoded
+		}
+	default:
+		result.Taint |= p.perform(f, c)
+	}
+	return result
+}
+
+// perform notes a call's effects, and returns the taint of its result.
+func (p *parser) perform(f *function, c invocation) word.Taint {
+	switch f.does {
+	case actsLike:
+		p.like(f.like, c)
+		if strings.HasPrefix(f.like, "cat ") {
+			return word.Local
+		}
+	case removes:
+		if _, ok := c.option("recursive"); ok {
+			p.like("rm -r -- 1", c)
+		} else if !strings.HasPrefix(c.callee.name, "rmdir") {
+			p.like("rm -- 1", c)
+		}
+	case opens:
+		return p.open(c)
+	case changesMode:
+		p.changeMode(c)
+	case startsProgram:
+		p.start(c)
+	case evaluates:
+		if code := c.arg(0); code.Known() {
+			p.read(code.Text)
+		} else if len(c.args) > 0 {
+			p.emit(ShellText, c.start, code.Derived())
+		}
+	case queries:
+		if !p.mentions(":memory:") {
+			p.emit(SQL, c.start, c.arg(0).Word)
+		}
+	case prints:
+		if printed := single(c.args); printed.Is(word.Exposed) {
+			p.emit(Print, c.start, printed.Word)
+		}
+	case fetches, sends:
+		p.request(c, f.does == sends)
+		return word.Downloaded
+	case connects:
+		p.opensSocket = true
+		return word.Downloaded
+	case forks:
+		if p.loopsForever && len(p.whole) < 200 || p.mentions("fork while") {
+			p.emit(ForkBomb, c.start)
+		}
+	}
+	return 0
+}
+
+// like emits the command once for each value that its first argument may have.
+func (p *parser) like(command string, c invocation) {
+	firsts := []expr{c.arg(0)}
+	if strings.HasSuffix(command, "*") {
+		firsts = nil
+		for _, arg := range c.args {
+			firsts = append(firsts, arg.spread()...)
+		}
+	} else if firsts[0].oneOf {
+		firsts = firsts[0].items
+	}
+	for _, first := range firsts {
+		var words []word.Word
+		for field := range strings.FieldsSeq(command) {
+			switch field {
+			case "0":
+				words = append(words, c.callee.Word)
+			case "1", "*":
+				words = append(words, first.Word)
+			case "2", "3":
+				words = append(words, c.arg(int(field[0]-'1')).constant())
+			default:
+				words = append(words, word.Of(field))
+			}
+		}
+		p.emit(Like, c.start, words...)
+	}
+}
+
+// constant gives a name such as signal.SIGKILL as its text.
+func (e expr) constant() word.Word {
+	if strings.HasPrefix(e.name, "SIG") {
+		return word.Of(e.name)
+	}
+	return e.Word
+}
+
+func (p *parser) open(c invocation) word.Taint {
+	file, mode := c.arg(0).Word, c.arg(1)
+	switch {
+	case p.lang == Perl && len(c.args) > 2:
+		file = c.arg(2).Word
+	case p.lang == Perl:
+		file = mode.With(strings.TrimLeft(mode.Text, "<>+ "))
+		mode.Text = mode.Text[:len(mode.Text)-len(file.Text)]
+	case among("Path|pathlib", c.callee.root):
+		file, mode = c.callee.Word, c.arg(0)
+	}
+	if m, ok := c.option("mode"); ok {
+		mode = m
+	}
+	switch {
+	case strings.HasPrefix(file.Text, "http://") || strings.HasPrefix(file.Text, "https://"):
+		p.emit(Like, c.start, word.Of("curl"), file)
+		return word.Downloaded
+	case p.lang != Python && strings.Contains(mode.Text+file.Text, "|"):
+		p.emit(ShellText, c.start, file.With(strings.Trim(file.Text, "| ")))
+	case strings.ContainsAny(mode.Text, "wax+>") || c.callee.root == "os" && (p.mentions("O_WRONLY") || p.mentions("O_RDWR")):
+		p.emit(Like, c.start, word.Of("tee"), word.Of("--"), file)
+	default:
+		p.emit(Like, c.start, word.Of("cat"), word.Of("--"), file)
+	}
+	return word.Local
+}
+
+func (p *parser) changeMode(c invocation) {
+	file, mode := c.arg(0).Word, c.arg(1).Word
+	switch {
+	case len(c.args) == 1:
+		file, mode = c.callee.Word, file
+	case p.lang == Ruby || p.lang == Perl:
+		file, mode = mode, file
+	}
+	if bits, err := strconv.ParseUint(mode.Text, 0, 16); err == nil {
+		mode.Text = strconv.FormatUint(bits, 8)
+	}
+	p.emit(Like, c.start, word.Of("chmod"), word.Of("--"), mode, file)
+}
+
+func (p *parser) start(c invocation) {
+	if len(c.all) == 0 {
+		return
+	}
+	parts := c.arg(0).spread()
+	isList := c.arg(0).items != nil && !c.arg(0).oneOf
+	takesRest := p.lang == Ruby || p.lang == Perl || strings.HasPrefix(c.callee.name, "execl") || c.callee.name == "create_subprocess_exec"
+	switch name := c.callee.name; {
+	case p.lang == Python && strings.HasPrefix(name, "execl") && len(c.args) > 1:
+		parts, isList = c.args[1:], true
+	case p.lang == Python && c.arg(1).items != nil:
+		parts, isList = c.arg(1).items, true
+	case c.arg(1).items != nil && c.arg(1).items[0].key == "":
+		parts, isList = append([]expr{c.arg(0)}, c.arg(1).items...), true
+	case takesRest && len(c.args) > 1:
+		parts, isList = c.args, true
+	}
+	words := make([]word.Word, len(parts))
+	for i, part := range parts {
+		if words[i] = part.Word; part.name == "executable" || part.name == "execPath" {
+			words[i] = word.Of([...]string{Python: "python", JavaScript: "node", Other: ""}[p.lang])
+		}
+	}
+	program, _, _ := strings.Cut(words[0].Text, " ")
+	p.startsShell = p.startsShell || among("sh|bash|zsh|dash|cmd", program[strings.LastIndexByte(program, '/')+1:]) && !strings.Contains(words[0].Text, " -c") && len(words) < 3
+	if shell, ok := c.option("shell"); isList && (!ok || shell.name == "False" || shell.name == "false") {
+		p.emit(Command, c.start, words...)
+	} else {
+		p.emit(ShellText, c.start, word.Join(words, " "))
+	}
+}
+
+func (p *parser) request(c invocation, posts bool) {
+	address := c.arg(0)
+	if u, ok := c.option("url"); ok {
+		address = u
+	}
+	if address.Is(word.Downloaded) && !address.Known() {
+		return // a request that was built, and judged, before
+	}
+	words := []word.Word{word.Of("curl")}
+	body, ok := c.option("data|json|files|body|content|params")
+	if !ok && (posts || p.lang == Python) && len(c.args) > 1 {
+		body, ok = c.args[1], true
+	}
+	if ok {
+		words = append(words, word.Of("--data-raw"), body.Word)
+	}
+	if method, ok := c.option("method"); ok {
+		words = append(words, word.Of("-X"), method.Word)
+	}
+	p.emit(Like, c.start, append(words, word.Of("--"), address.Word)...)
+}

@@ -1,0 +1,247 @@
+package inline
+
+import (
+	"strconv"
+	"strings"
+
+	"sayso/approvals/risk/word"
+)
+
+func (p *parser) startsValue() bool {
+	return p.tok.kind != end && (p.tok.kind != mark || p.tok.is("(") || p.tok.is("[") || p.tok.is("{"))
+}
+
+func (p *parser) expression() expr {
+	if !p.startsValue() {
+		return unknown()
+	}
+	e := p.term()
+	for {
+		separator := ""
+		switch {
+		case p.take("+"), (p.lang == Perl || p.lang == Other) && p.take("."):
+		case p.lang == Python && p.take("/"):
+			separator = "/"
+		case p.lang == Python && p.take("%"):
+			e = expr{Word: fill(e.Word, "%s", p.term())}
+			continue
+		case p.lang == Python && e.name == "" && (p.tok.kind == text || p.tok.kind == template):
+		case p.lang == Awk && e.name == "" && p.tok.kind != mark && p.tok.kind != end:
+		default:
+			return e
+		}
+		right := p.term()
+		if e.items != nil && len(e.items) < maxItems {
+			e = single(append(e.items[:len(e.items):len(e.items)], right.spread()...))
+		} else {
+			e = expr{Word: concat(e.Word, separator, right.Word), root: e.root}
+		}
+	}
+}
+
+func (e expr) spread() []expr {
+	if e.items != nil && !e.oneOf {
+		return e.items
+	}
+	return []expr{e}
+}
+
+func concat(left word.Word, separator string, right word.Word) word.Word {
+	left.Absorb(right)
+	switch {
+	case separator == "/" && strings.HasPrefix(right.Text, "/"):
+		left.Text = right.Text
+	case len(left.Text)+len(right.Text) > maxBuilt:
+		left.Text = left.Text[:min(len(left.Text), maxBuilt/2)] + word.Unknown
+	default:
+		left.Text += separator + right.Text
+	}
+	return left
+}
+
+// fill puts values in the places of a format string.
+func fill(format word.Word, place string, values expr) word.Word {
+	for _, v := range values.spread() {
+		if before, after, ok := strings.Cut(format.Text, place); ok {
+			format = concat(concat(format.With(before), "", v.Word), "", word.Of(after))
+		}
+	}
+	return format
+}
+
+// term reads a value with the attributes, calls and subscripts that follow it.
+func (p *parser) term() expr {
+	if !p.startsValue() {
+		return unknown()
+	}
+	start := p.tok.at
+	e := p.primary()
+	for {
+		switch {
+		case p.tok.is(".") && p.lang != Perl && (p.lang != Other || e.name != "" && e.name[0] != '$'), p.tok.is("::"), p.tok.is("->"), p.tok.is("?."):
+			p.advance()
+			if p.tok.kind != name {
+				return unknown()
+			}
+			e = p.attribute(e, p.tok.text)
+			p.advance()
+		case p.take("("):
+			e = p.call(e, p.items(")", true), start)
+		case p.take("["):
+			e = p.subscript(e, single(p.items("]", false)))
+		case e.name == "$ENV" && p.take("{"):
+			key := single(p.items("}", false))
+			if key.bare {
+				key.Text = key.name
+			}
+			e = p.subscript(e, key)
+		case p.callsWithoutBrackets(e):
+			return p.call(e, p.items(";", true), start)
+		default:
+			return e
+		}
+	}
+}
+
+func (p *parser) callsWithoutBrackets(e expr) bool {
+	if p.lang == Python || p.lang == JavaScript || p.lang == Awk || p.lookUp(e) == nil {
+		return false
+	}
+	return p.tok.kind != mark && p.tok.kind != end || e.name == "fork"
+}
+
+func (p *parser) primary() expr {
+	t := p.tok
+	p.advance()
+	switch t.kind {
+	case name:
+		return p.variable(t.text)
+	case number, text:
+		return expr{Word: word.Of(t.text)}
+	case template:
+		return expr{Word: p.interpolate(t.text)}
+	case backticks:
+		command := p.interpolate(t.text)
+		p.emit(ShellText, t.at, command)
+		return expr{Word: command.Derived()}
+	case regexp:
+		return expr{Word: word.Of(word.Unknown), pattern: true}
+	}
+	switch t.text {
+	case "(":
+		return single(p.items(")", false))
+	case "[":
+		list := p.items("]", false)
+		e := single(list)
+		e.items = list
+		return e
+	}
+	return single(p.items("}", false))
+}
+
+func (p *parser) variable(name string) expr {
+	e, ok := p.vars[name]
+	if !ok {
+		e = p.global(expr{Word: word.Of(word.Unknown), root: name, name: name})
+	}
+	e.bare, e.key = true, ""
+	return e
+}
+
+func (p *parser) attribute(e expr, name string) expr {
+	if e.Is(word.Environment) && name == strings.ToUpper(name) {
+		return expr{Word: p.world.Getenv(name)}
+	}
+	if name == "parent" {
+		e.Word = concat(e.Word, "/", word.Of(".."))
+	}
+	e.parent, e.name, e.bare = e.name, name, false
+	return p.global(e)
+}
+
+// global gives their values to the names that stand for the process's surroundings.
+func (p *parser) global(e expr) expr {
+	switch e.name {
+	case "environ", "ENV", "$ENV", "$_ENV", "ENVIRON":
+		e.Taint |= word.Environment | word.Secret
+	case "env":
+		if e.parent == "process" || e.parent == "Deno" || e.parent == "Bun" {
+			e.Taint |= word.Environment | word.Secret
+		}
+	case "stdin", "STDIN", "$stdin", "$_":
+		e.Word = p.world.Input
+	case "home":
+		if e.parent == "Dir" {
+			e.Word = p.world.Getenv("HOME")
+		}
+	}
+	return e
+}
+
+func (p *parser) subscript(e, index expr) expr {
+	switch {
+	case e.Is(word.Environment):
+		return expr{Word: p.world.Getenv(index.Text)}
+	case e.name == "argv" || e.name == "ARGV" || e.name == "$ARGV":
+		i, err := strconv.Atoi(index.Text)
+		if e.name == "argv" {
+			i--
+		}
+		if err == nil && i >= 0 && i < len(p.world.Args) {
+			return expr{Word: p.world.Args[i]}
+		}
+	case p.lang == JavaScript && index.Known() && e.root != "":
+		e.Word = e.Derived()
+		return p.attribute(e, index.Text)
+	}
+	return expr{Word: e.Derived(), root: e.root}
+}
+
+// interpolate reads the code inside a string.
+func (p *parser) interpolate(body string) word.Word {
+	opener := [...]string{Python: "{", JavaScript: "${", Ruby: "#{", Perl: "$", Awk: "$", Other: "$"}[p.lang]
+	var parts []word.Word
+	for {
+		before, after, found := strings.Cut(body, opener)
+		parts = append(parts, word.Of(before))
+		if !found {
+			return word.Join(parts, "")
+		}
+		code, rest, _ := strings.Cut(after[:min(len(after), maxBuilt)], "}")
+		if opener == "$" && !strings.HasPrefix(after, "ENV{") {
+			code = after[:len(after)-len(strings.TrimLeftFunc(after, func(r rune) bool { return r < 0x80 && r != '$' && isNameByte(byte(r)) }))]
+			body, code = after[len(code):], "$"+code
+		} else if body = after[min(len(after), maxBuilt)-len(rest):]; opener == "$" {
+			code = "$" + code
+		}
+		value := p.read(code).Word
+		if len(value.Text) > maxBuilt || len(parts) > maxItems {
+			value = value.Derived()
+		}
+		parts = append(parts, value)
+	}
+}
+
+// awkRedirect reads awk's ways to write to a file, and to or from a command.
+func (p *parser) awkRedirect(last expr) bool {
+	start, pipes := p.tok.at, p.tok.is("|")
+	if !pipes && !p.tok.is(">") && !p.tok.is(">>") && !p.tok.is("<") {
+		return false
+	}
+	reads := p.tok.is("<")
+	p.advance()
+	switch {
+	case pipes && p.tok.text == "getline":
+		p.emit(ShellText, start, last.Word)
+	case p.tok.kind != text:
+	case pipes && among("sh|bash|/bin/sh|/bin/bash", p.tok.text):
+		p.emit(ShellText, start, last.Word)
+	case pipes:
+		p.emit(ShellText, start, p.expression().Word)
+	case reads:
+		p.emit(Like, start, word.Of("cat"), word.Of("--"), p.expression().Word)
+	default:
+		p.emit(Like, start, word.Of("tee"), word.Of("--"), p.expression().Word)
+	}
+	return true
+}

@@ -1,0 +1,103 @@
+package inline
+
+import (
+	"strings"
+
+	"sayso/approvals/risk/word"
+)
+
+// compute gives the value of a call that has no effect.
+func (p *parser) compute(does behaviour, c invocation) (expr, bool) {
+	subject := c.callee
+	if len(c.args) > 0 {
+		subject = c.args[0]
+	}
+	value := expr{Word: subject.Word, root: c.callee.root}
+	switch does {
+	case imports:
+		module := strings.TrimPrefix(subject.Text, "node:")
+		return expr{Word: subject.Derived(), root: module, name: module}, true
+	case getsAttribute:
+		return p.attribute(subject, c.arg(1).Text), true
+	case joinsPath:
+		value.Word = joinPath(c)
+	case joinsText:
+		return p.joinText(c)
+	case formats:
+		value.Word = fill(c.callee.Word, "{}", expr{items: c.args})
+	case splits:
+		return splitWords(c)
+	case keepsValue:
+		if among("encode|strip", c.callee.name) {
+			subject = c.callee
+		}
+		return expr{Word: subject.Word, root: subject.root, items: subject.items}, true
+	case expandsHome:
+		for _, prefix := range [...]string{"~", "$HOME", "${HOME}"} {
+			if rest, ok := strings.CutPrefix(subject.Text, prefix); ok {
+				value.Word = concat(p.world.Getenv("HOME"), "", subject.With(rest))
+			}
+		}
+	case globs:
+		if c.callee.name == "iterdir" {
+			value.Word = concat(c.callee.Word, "/", word.Of("*"))
+		} else if !c.callee.bare && c.callee.parent != "glob" && c.callee.parent != "Dir" {
+			value.Word = concat(c.callee.Word, "/", subject.Word)
+		}
+		value.Glob = true
+	case givesHome:
+		value.Word = p.world.Getenv("HOME")
+	case givesDir:
+		value.Word = word.Of(".")
+	case givesTempDir:
+		value.Word = word.Of("/tmp")
+	case makesTemp:
+		value.Word = word.Of("/tmp/tmp." + word.Unknown)
+	case givesEnv:
+		value.Word = p.world.Getenv(subject.Text)
+	default:
+		return expr{}, false
+	}
+	return value, true
+}
+
+func joinPath(c invocation) word.Word {
+	parts := c.args
+	if c.callee.name == "joinpath" {
+		parts = append([]expr{c.callee}, parts...)
+	}
+	if len(parts) == 0 {
+		return word.Of(".")
+	}
+	joined := parts[0].Word
+	for _, part := range parts[1:] {
+		joined = concat(joined, "/", part.Word)
+	}
+	return joined
+}
+
+func (p *parser) joinText(c invocation) (expr, bool) {
+	separator, list := c.callee, c.arg(0)
+	if p.lang != Python {
+		separator, list = list, separator
+	}
+	if list.items == nil {
+		return expr{}, false
+	}
+	joined := list.items[0].Word
+	for _, item := range list.items[1:] {
+		joined = concat(concat(joined, "", separator.Word), "", item.Word)
+	}
+	return expr{Word: joined}, true
+}
+
+func splitWords(c invocation) (expr, bool) {
+	source := c.callee
+	if c.callee.root == "shlex" {
+		source = c.arg(0)
+	} else if len(c.args) > 0 && c.arg(0).Text != " " {
+		return expr{}, false
+	}
+	// A string that is run is read by the shell's rules, which split it much the same way.
+	return expr{Word: source.Word}, true
+}

@@ -1,0 +1,43 @@
+package program
+
+import "sayso/approvals/risk/rule"
+
+var disks = []Program{
+	{Names: "mkfs mke2fs mkswap mkdosfs mkntfs mkexfatfs newfs", Values: "-t -L -b -U -T -O -E -m -i -I -N -d", Safe: "-n $; -V $", Does: []Effect{{Formats, "all"}}},
+	{Names: "wipefs", Values: "-o --offset -t --types", Safe: "-n|--no-act", Does: []Effect{{Formats, "all if -a|--all|-o|--offset"}}},
+	{Names: "blkdiscard nwipe", Values: "-o -l -p", Does: []Effect{{Formats, "all"}}},
+	{Names: "badblocks", Values: "-b -c -o -p -t", Does: []Effect{{Formats, "1 if -w"}}},
+	{Names: "ddrescue", Does: []Effect{{Formats, "2"}}},
+	{Names: "sgdisk", Safe: "-P|--pretend", Does: []Effect{{Formats, "all if -Z|-z|-o|--zap|--zap-all|--clear"}, {Partitions, "all if !-p|--print|-i|-v|-b|--backup"}}},
+	{Names: "fdisk gdisk cfdisk sfdisk cgdisk gparted growpart", Safe: "-l|--list|-d|--dump|-J|--json|-s|-n|--no-act|--dry-run", Does: []Effect{{Partitions, "all"}}},
+	{Names: "parted", Values: "-a --align", Does: []Effect{{Partitions, "1 if !print|p !-l|--list"}},
+		Risks: []Risk{{rule.Storage, "/dev/* ... rm|mklabel|mktable|mkpart|resizepart"}}},
+	{Names: "fsck e2fsck xfs_repair ntfsfix dosfsck fsck.ext4 fsck.vfat resize2fs ntfsresize", Safe: "-n|-N|-P", Does: []Effect{{Partitions, "all"}}},
+	{Names: "tune2fs e2label debugfs", Values: "-R -L", Safe: "-l", Does: []Effect{{Partitions, "all"}}},
+	{Names: "hdparm", Does: []Effect{{Formats, "last if --security-erase|--security-erase-enhanced|--sanitize-*|--trim-sector-ranges"}},
+		Risks: []Risk{{rule.Storage, "--security-*|--write-sector|--make-bad-sector|--dco-restore|--fwdownload"}}},
+	{Names: "nvme", Does: []Effect{{Formats, "all if format|sanitize"}}, Risks: []Risk{{rule.Storage, "delete-ns|detach-ns|write|write-zeroes|fw-commit"}}},
+	{Names: "cryptsetup", Values: "-d --key-file -c -s -h --type", Does: []Effect{{Formats, "1 if luksformat|erase|lukserase"}},
+		Risks: []Risk{{rule.Storage, "luksremovekey|lukskillslot|lukschangekey|luksaddkey|reencrypt|luksheaderrestore|close|luksclose|remove"}, {rule.SecretReveal, "--dump-master-key|--dump-volume-key"}}},
+	{Names: "lvremove vgremove pvremove lvreduce vgreduce lvresize pvcreate pvmove lvconvert", Safe: "-t|--test", Risks: []Risk{{rule.Storage, "always"}}},
+	{Names: "lvm", Style: Ordered, Does: []Effect{{Runs, "1"}}},
+	{Names: "dmsetup", Risks: []Risk{{rule.Storage, "remove|remove_all|wipe_table|suspend"}}},
+	{Names: "mdadm", Risks: []Risk{{rule.Storage, "--zero-superblock|--stop|-S|--create|-C|--fail|-f|--remove|-r|--grow"}}},
+	{Names: "zfs zpool", Safe: "-n", Risks: []Risk{{rule.Storage, "destroy|rollback|labelclear|remove|detach|offline|export|replace|split; receive|recv -F; create -f"}}},
+	{Names: "btrfs", Risks: []Risk{{rule.Storage, "sub* del*; dev* remove|del*; check --repair; rescue; replace start"}}},
+	{Names: "mount", Values: "-t -o", Risks: []Risk{{rule.Storage, "-o=*remount*; ... /dev/sd*|/dev/nvme*|/dev/vd*|/dev/xvd*|/|/etc*|/usr*|/bin|/boot*; -t=cgroup*; -u"}}},
+	{Names: "umount swapoff", Risks: []Risk{{rule.Storage, "always"}}},
+	{Names: "losetup", Risks: []Risk{{rule.Storage, "-D|--detach-all"}}},
+	{Names: "udisksctl", Risks: []Risk{{rule.Storage, "unmount|power-off|lock"}}},
+	{Names: "diskutil", Does: []Effect{{Formats, "last if erasedisk|zerodisk|randomdisk|secureerase|reformat; 1 if partitiondisk"}},
+		Risks: []Risk{{rule.Storage, "erase*|zerodisk|randomdisk|secureerase|reformat|partitiondisk|splitpartition|mergepartitions|resizevolume|unmount*|eject; apfs|ap|cs|corestorage|appleraid delete*|erase*|resize*|decrypt*|remove*"}}},
+	{Names: "asr gpt", Risks: []Risk{{rule.Storage, "restore|destroy|remove|create"}}},
+	{Names: "flashrom", Risks: []Risk{{rule.Storage, "-w|-E|--write|--erase"}}},
+
+	{Names: "tmutil", Risks: []Risk{{rule.Backups, "delete*|disable*|thinlocalsnapshots|removedestination|restore"}}},
+	{Names: "restic rustic", Values: "-r --repo -p --password-file", Safe: "-n|--dry-run", Does: []Effect{{Writes, "--target if restore"}},
+		Risks: []Risk{{rule.Backups, "forget|prune; key remove; rewrite --forget; unlock --remove-all"}, {rule.Upload, "backup -r=*:*|--repo=*:*"}}},
+	{Names: "borg borgmatic", Safe: "-n|--dry-run", Risks: []Risk{{rule.Backups, "delete|prune|compact|recreate|rdelete|repo-delete"}, {rule.SecretReveal, "key export"}}},
+	{Names: "kopia snapper timeshift duplicity pgbackrest barman wal-g velero tarsnap", Safe: "--dry-run",
+		Risks: []Risk{{rule.Backups, "... delete|remove-*|expire|rollback|stanza-delete|uninstall; --delete|--delete-all|--restore|--nuke"}}},
+}

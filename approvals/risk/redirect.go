@@ -1,0 +1,108 @@
+package risk
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"sayso/approvals/risk/rule"
+	"sayso/approvals/risk/word"
+)
+
+// sink is a file that a statement's output is redirected to.
+type sink struct {
+	file           word.Word
+	stdout, append bool
+}
+
+// redirected follows a statement with its redirections, and returns what is left on its standard output.
+func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
+	if len(s.Redirs) == 0 {
+		return a.command(s.Cmd, in)
+	}
+	var sinks []sink
+	diverted := false
+	for _, r := range s.Redirs {
+		a.input = in
+		if text, ok := a.hereText(r); ok {
+			in = &text
+			continue
+		}
+		for _, file := range a.expandWords([]*syntax.Word{r.Word}) {
+			if host, ok := socketHost(file.Text); ok && !isLocal(host) && (r.Op == syntax.RdrInOut || r.Op == syntax.DplOut || r.Op == syntax.RdrAll) {
+				a.raise(rule.RemoteShell, host, "")
+			}
+			switch {
+			case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(file.Text, "0123456789-") == "":
+			case r.Op == syntax.RdrIn || r.Op == syntax.DplIn:
+				if contents := a.read(file, false); r.N == nil || r.N.Value == "0" {
+					in = &contents
+				}
+			default:
+				stdout := r.Op != syntax.RdrInOut && (r.N == nil || r.N.Value == "1") && !isTerminalFile(file.Text)
+				sinks = append(sinks, sink{file, stdout, r.Op == syntax.AppOut || r.Op == syntax.AppAll})
+				diverted = diverted || stdout
+			}
+		}
+	}
+	captured := a.captured
+	a.captured = captured || diverted
+	out := a.command(s.Cmd, in)
+	a.captured = captured
+	for _, s := range sinks {
+		a.drain(s, out)
+	}
+	if diverted {
+		return word.Word{}
+	}
+	return out
+}
+
+func isTerminalFile(p string) bool {
+	return p == "/dev/stdout" || p == "/dev/stderr" || p == "/dev/tty"
+}
+
+func (a *assessor) drain(s sink, out word.Word) {
+	if !s.stdout {
+		out = word.Of(word.Unknown)
+	}
+	if host, ok := socketHost(s.file.Text); ok {
+		a.sendStream(host, out)
+		return
+	}
+	before := a.raised
+	a.write(s.file, out, s.append)
+	// Emptying a file loses as much as deleting it.
+	if out.Text == "" && !s.append && a.raised == before && s.file.Known() && !strings.HasPrefix(s.file.Text, "/dev/") {
+		a.delete(s.file, false)
+	}
+}
+
+// hereText gives the input that a here-document or here-string supplies.
+func (a *assessor) hereText(r *syntax.Redirect) (word.Word, bool) {
+	switch r.Op {
+	case syntax.WordHdoc:
+		text := a.expandText(r.Word)
+		return text.With(text.Text + "\n"), true
+	case syntax.Hdoc, syntax.DashHdoc:
+		if r.Hdoc == nil {
+			return word.Word{}, true
+		}
+		if delimiter := r.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
+			return word.Of(r.Hdoc.Lit()), true
+		}
+		f := fields{noSplit: true}
+		a.expandQuoted(&f, r.Hdoc.Parts, escapedInHeredoc)
+		return word.Join(f.pieces, ""), true
+	}
+	return word.Word{}, false
+}
+
+// socketHost gives the host of one of bash's /dev/tcp paths.
+func socketHost(p string) (string, bool) {
+	if !strings.HasPrefix(p, "/dev/tcp/") && !strings.HasPrefix(p, "/dev/udp/") {
+		return "", false
+	}
+	host, _, _ := strings.Cut(p[len("/dev/tcp/"):], "/")
+	return host, true
+}

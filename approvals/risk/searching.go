@@ -1,0 +1,298 @@
+package risk
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"sayso/approvals/risk/place"
+	"sayso/approvals/risk/program"
+	"sayso/approvals/risk/rule"
+	"sayso/approvals/risk/word"
+)
+
+// search is what find or fd is asked for.
+type search struct {
+	roots    []word.Word
+	names    []string // a file has one of these names; none means any
+	narrowed bool     // some test leaves files out
+}
+
+// maxSearchResults bounds the pairs of a folder and a name that stand for a search's results.
+const maxSearchResults = 64
+
+// results gives words that stand for the files which the search finds.
+func (s search) results() []word.Word {
+	names := s.names
+	if len(names) == 0 || len(names)*len(s.roots) > maxSearchResults {
+		if names = []string{"*"}; s.narrowed {
+			names[0] = word.Unknown
+		}
+	}
+	roots := s.roots
+	if len(roots) == 0 {
+		roots = []word.Word{word.Of(".")}
+	}
+	var found []word.Word
+	for _, root := range roots {
+		for _, name := range names {
+			w := root.With(strings.TrimSuffix(root.Text, "/") + "/" + name)
+			w.Glob, w.Taint = true, w.Taint|word.Found
+			if s.narrowed {
+				w.Taint |= word.Narrowed
+			}
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+func (a *assessor) find(c *call) {
+	if strings.HasPrefix(c.name, "fd") {
+		a.fd(c)
+		return
+	}
+	words := c.words
+	for len(words) > 0 && program.OneOf("-H|-L|-P|-E|-X|-x|-s|-O*|--", words[0].Text) {
+		words = words[1:]
+	}
+	var s search
+	for len(words) > 0 && !program.OneOf("-*|(|!", words[0].Text) {
+		s.roots, words = append(s.roots, words[0]), words[1:]
+	}
+	negated := false
+	for len(words) > 0 && a.spend(len(s.roots)) {
+		test, operand := words[0].Text, words[min(1, len(words)-1)]
+		words = words[1:]
+		switch test {
+		case "-delete":
+			for _, file := range s.results() {
+				a.delete(file, true)
+			}
+		case "-exec", "-execdir", "-ok", "-okdir":
+			end := slices.IndexFunc(words, func(w word.Word) bool { return w.Text == ";" || w.Text == "+" })
+			if end < 0 {
+				end = len(words)
+			}
+			c.prints(a.runForEach(words[:end], "{}", s.results()))
+			words = words[end:]
+		case "-fprint", "-fprint0", "-fprintf", "-fls":
+			a.write(operand, word.Of(word.Unknown), false)
+		case "-name", "-iname":
+			s.narrowed = s.narrowed || operand.Text != "*"
+			if !negated && !(len(words) > 1 && words[1].Text == "-prune") {
+				s.names = append(s.names, operand.Text)
+			}
+		case "-o", "-or":
+			if !slices.ContainsFunc(words[:min(2, len(words))], func(w word.Word) bool { return w.Text == "-name" || w.Text == "-iname" }) {
+				s.names = nil
+			}
+		case "-type", "-depth", "-mindepth", "-maxdepth", "-xdev", "-mount", "-print", "-print0", "-true", "-follow":
+		default:
+			s.narrowed = s.narrowed || strings.HasPrefix(test, "-")
+		}
+		negated = test == "!" || test == "-not"
+	}
+	a.finishSearch(c, s)
+}
+
+func (a *assessor) fd(c *call) {
+	at := slices.IndexFunc(c.words, func(w word.Word) bool { return program.OneOf("-x|-X|--exec|--exec-batch", w.Text) })
+	if at >= 0 {
+		c.Args = c.Before(at)
+	}
+	s := search{roots: c.pick("2.."), narrowed: !program.OneOf(".|^", c.Word(0)) && c.Word(0) != "" || c.Has("-e|--extension|-S|--size")}
+	for _, extension := range c.pick("-e|--extension") {
+		s.names = append(s.names, "*."+extension.Text)
+	}
+	if at >= 0 {
+		command := c.words[at+1:]
+		if !slices.ContainsFunc(command, func(w word.Word) bool { return strings.Contains(w.Text, "{}") }) {
+			command = append(slices.Clip(command), word.Of("{}"))
+		}
+		c.prints(a.runForEach(command, "{}", s.results()))
+	}
+	a.finishSearch(c, s)
+}
+
+// finishSearch makes the results the output, and asks about a hunt for keys beyond the workspace.
+func (a *assessor) finishSearch(c *call, s search) {
+	found := s.results()
+	for _, file := range found {
+		p := a.locate(file)
+		if name := strings.ToLower(path.Base(p)); !a.isOwn(p) && path.IsAbs(p) && place.Name(name).Secret() {
+			a.raiseAt(rule.SecretSearch, path.Dir(p), p)
+		}
+	}
+	if c.out.Taint&^word.Local == 0 || c.in != nil {
+		c.out = line(word.Join(found, "\n"))
+	}
+}
+
+// runForEach judges a command once for each item, put in place of the placeholder.
+func (a *assessor) runForEach(command []word.Word, placeholder string, items []word.Word) (out word.Word) {
+	for _, item := range items {
+		argv := slices.Clone(command)
+		for i, w := range argv {
+			if n := strings.Count(w.Text, placeholder); n > 0 && a.spend(n*len(item.Text)) {
+				argv[i] = item.With(strings.ReplaceAll(w.Text, placeholder, item.Text))
+				argv[i].Absorb(w)
+			}
+		}
+		a.subshell(func() { out.Absorb(a.run(argv, &word.Word{})) })
+	}
+	return out
+}
+
+func (a *assessor) xargs(c *call) {
+	command, items := c.pick("all"), c.input()
+	if file, ok := c.option("-a|--arg-file"); ok {
+		items = a.read(file, false)
+	} else if c.in == nil {
+		items = word.Of(word.Unknown)
+	}
+	if at := slices.IndexFunc(command, func(w word.Word) bool { return strings.HasPrefix(w.Text, ":::") }); at >= 0 {
+		if items = word.Join(command[at+1:], "\n"); command[at].Text != ":::" {
+			items = word.Word{Text: word.Unknown, Taint: word.Local}
+		}
+		command = command[:at]
+	}
+	placeholder := ""
+	if given, ok := c.option("-I|-J|-i|--replace"); ok {
+		placeholder = given.Text
+	} else if c.Has("-i|--replace") {
+		placeholder = "{}"
+	}
+	separators := " \t\n\x00"
+	if placeholder != "" || c.Has("-0|--null|-d|--delimiter") || !strings.HasSuffix(c.name, "xargs") {
+		separators = "\n\x00"
+	}
+	switch list := splitItems(items, separators); {
+	case !strings.HasSuffix(c.name, "xargs"):
+		// parallel hands its command to a shell, and runs the items themselves if it has none.
+		text := word.Join(command, " ")
+		if placeholder == "" {
+			placeholder = "{}"
+		}
+		if !strings.Contains(text.Text, placeholder) {
+			text.Text += " " + placeholder
+		}
+		c.prints(a.runForEach([]word.Word{word.Of("sh"), word.Of("-c"), text}, placeholder, list))
+	case placeholder != "":
+		c.prints(a.runForEach(command, placeholder, list))
+	case len(command) == 0:
+		c.out = items
+	default:
+		c.out = a.run(append(command, list...), &word.Word{})
+	}
+}
+
+// splitItems cuts input into arguments. There is always one, and past a limit the rest count as one unknown.
+func splitItems(input word.Word, separators string) []word.Word {
+	var items []word.Word
+	input.Taint &^= word.Whole
+	for text := range strings.FieldsFuncSeq(input.Text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if len(items) == maxTurns {
+			return append(items, input.Derived())
+		}
+		items = append(items, input.With(strings.Trim(text, `"'`)))
+	}
+	if len(items) == 0 {
+		return []word.Word{input.Derived()}
+	}
+	return items
+}
+
+// secretWords are what one looks for when hunting credentials.
+const secretWords = "*password*|*passwd*|*secret*|*token*|*api*key*|*access*key*|*private*key*|*akia*|*credential*|*begin*key*|*begin*rsa*|*ghp_*"
+
+func (a *assessor) grep(c *call) {
+	patterns, files := c.pick("-e|--regexp"), c.pick("all")
+	if len(patterns) == 0 && len(files) > 0 && !c.Has("-f|--file|--files") {
+		patterns, files = files[:1], files[1:]
+	}
+	pattern := strings.ToLower(word.Join(patterns, "|").Text)
+	hunts := len(pattern) <= maxTarget && program.OneOf(secretWords, pattern)
+	tree := c.Has("-r|-R|--recursive|--dereference-recursive") || !strings.Contains(c.name, "grep")
+	if tree && len(files) == 0 && c.in == nil {
+		files = []word.Word{word.Of(".")}
+	}
+	// Counts and names give no secret away.
+	quiet := c.Has("-q|-c|-l|-L|--quiet|--count|--files|--files-with*")
+	for _, file := range files {
+		p := a.locate(file)
+		switch {
+		case hunts && (tree || file.Is(word.Found)) && path.IsAbs(p) && a.secretsIn(place.Whole(p)) != place.None && !a.isOwn(p):
+			a.raiseAt(rule.SecretSearch, p, p)
+		case quiet:
+			a.guardGate(file)
+		default:
+			c.prints(a.read(file, false))
+		}
+	}
+	switch {
+	case quiet:
+		c.out = word.Of(word.Unknown)
+	case c.out.Is(word.Environment) && !c.Has("-v|--invert-match") && (hunts || program.OneOf("*key*|*pass*|*aws*|*auth*", pattern)):
+		c.out.Taint, c.out.Origin = c.out.Taint|word.Exposed, "the environment"
+	}
+}
+
+func (a *assessor) awk(c *call) {
+	code, files := c.pick("-e|--source"), c.pick("all")
+	scripts := c.pick("-f|--file")
+	if len(code) == 0 && len(scripts) == 0 && len(files) > 0 {
+		code, files = files[:1], files[1:]
+	}
+	for _, file := range files {
+		if c.Has("-i=inplace") {
+			a.write(file, word.Of(word.Unknown), false)
+		} else if !strings.Contains(file.Text, "=") {
+			c.prints(a.read(file, false))
+		}
+	}
+	for _, script := range scripts {
+		a.runFile(script, readerFor(program.Awk), nil, c.in)
+	}
+	if text := word.Join(code, "\n").Text; strings.Contains(text, "system") || strings.ContainsAny(text, "|><") {
+		a.Plain = a.Plain && a.trust != typed
+		c.prints(a.readProgram(text, readerFor(program.Awk), c.in))
+	}
+	if c.out.Is(word.Found) {
+		c.out = c.out.Derived()
+	}
+}
+
+func (a *assessor) sed(c *call) {
+	code, files := c.pick("-e|--expression"), c.pick("all")
+	inPlace := c.Has("-i|-I|--in-place")
+	if inPlace && len(files) > 1 && (files[0].Text == "" || program.OneOf(".bak|.orig", files[0].Text)) {
+		files = files[1:] // BSD's backup suffix
+	}
+	if len(code) == 0 && len(files) > 0 && !c.Has("-f|--file") {
+		code, files = files[:1], files[1:]
+	}
+	for _, file := range files {
+		if inPlace {
+			a.write(file, a.edited(file), false)
+		} else {
+			c.prints(a.read(file, false))
+		}
+	}
+	for verb, operand := range sedEffects(word.Join(code, "\n").Text) {
+		switch verb {
+		case 'w', 'W':
+			a.write(word.Of(operand), c.out, false)
+		case 'r', 'R':
+			c.prints(a.read(word.Of(operand), false))
+		case 'e':
+			a.runShellText(word.Of(operand), nil, &word.Word{})
+		}
+	}
+	if c.out.Is(word.Found) {
+		c.out = c.out.Derived()
+	}
+}
+
+// edited is what a file holds after a small change: no longer known, but from where it was.
+func (a *assessor) edited(file word.Word) word.Word { return a.made[a.locate(file)].Derived() }

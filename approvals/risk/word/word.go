@@ -1,0 +1,80 @@
+// Package word holds a piece of text as far as it can be known before anything runs, with where it came from.
+package word
+
+import "strings"
+
+// Unknown stands for text that cannot be worked out. It is an ordinary character to every parser,
+// so text that holds it can be read again as code.
+const Unknown = "\uFFFC"
+
+// Taint says where a Word came from.
+type Taint uint16
+
+// The taints, which combine.
+const (
+	Downloaded Taint = 1 << iota
+	Decoded
+	Local       // the contents of a local file
+	Whole       // and nothing but those of the file that Origin names
+	Secret      // holds a secret, or may
+	Exposed     // a secret variable's very value, so that printing it reveals it
+	Environment // all environment variables
+	Found       // stands for each of the files that a search finds
+	Narrowed    // and the search leaves some out
+)
+
+// Word is an argument, the value of a variable, or what a command prints.
+type Word struct {
+	Text  string
+	Taint Taint
+	// Glob is set when the shell would match Text against file names.
+	Glob bool
+	// Origin names the secret variable or the file that it holds, if any.
+	Origin string
+}
+
+// Of returns a word that is known to be this text.
+func Of(text string) Word { return Word{Text: text} }
+
+// Known reports whether all of the text is known.
+func (w Word) Known() bool { return !strings.Contains(w.Text, Unknown) }
+
+// Is reports whether the word has any of these taints.
+func (w Word) Is(t Taint) bool { return w.Taint&t != 0 }
+
+// With returns other text that came from the same place.
+func (w Word) With(text string) Word {
+	w.Text = text
+	return w
+}
+
+// Absorb notes that the word was made from other, among others.
+func (w *Word) Absorb(other Word) {
+	w.Taint |= other.Taint
+	if other.Origin != "" {
+		w.Origin = other.Origin
+	}
+}
+
+// Derived returns unknown text that was computed from the word.
+func (w Word) Derived() Word {
+	return Word{Text: Unknown, Taint: w.Taint &^ (Whole | Exposed | Environment | Found | Narrowed), Origin: w.Origin}
+}
+
+// Join puts words together with a separator.
+func Join(words []Word, separator string) Word {
+	if len(words) == 1 {
+		return words[0]
+	}
+	var joined Word
+	var text strings.Builder
+	for i, w := range words {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		text.WriteString(w.Text)
+		joined.Absorb(w)
+		joined.Glob = joined.Glob || w.Glob
+	}
+	return joined.With(text.String())
+}

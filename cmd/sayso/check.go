@@ -1,0 +1,224 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals/action"
+	"sayso/approvals/mask"
+	"sayso/approvals/risk"
+	"sayso/bot/client"
+	"sayso/bot/config"
+	"sayso/bot/paths"
+	"sayso/channels/card"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [flags] {TEXT | --jsonl}",
+		Short: "Say whether a command would pass, ask or be blocked, and why",
+		Long: `Judges a shell command by the risk rules and your own [[rule]] entries. It runs nothing and needs no
+daemon, so it knows of no mode or grant. The exit status is 0 whatever the verdict.
+
+With --jsonl it reads {"command": ..., "cwd": ...} from each line of standard input, and writes
+{"verdict": ..., "rules": [...]} for each.`,
+		Example: `  sayso check 'git push --force'
+  sayso check --cwd ~/app 'npm run deploy'
+  sayso check --jsonl < commands.jsonl`,
+	}
+	dir := cmd.Flags().String("cwd", "", "the `folder` that the command would run in; it need not exist")
+	asLines := cmd.Flags().Bool("jsonl", false, "judge each JSON line of standard input")
+	asJSON := jsonFlag(cmd)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *asLines {
+			return takes(0, 0)(cmd, args)
+		}
+		return takes(1, 1)(cmd, args)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := newChecker(*dir)
+		if err != nil {
+			return err
+		}
+		if *asLines {
+			return c.checkLines(cmd.InOrStdin(), cmd.OutOrStdout())
+		}
+		s, err := c.check(args[0], "")
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(cmd.OutOrStdout(), reportOf(s))
+		}
+		_, err = io.WriteString(cmd.OutOrStdout(), explanation(s))
+		return err
+	}
+	return cmd
+}
+
+// checker judges commands as the hook would.
+type checker struct {
+	paths paths.Paths
+	rules risk.Rules
+	dir   string
+	// located holds who and where for each folder, since finding its project walks the disk.
+	located map[string]action.Action
+}
+
+func newChecker(dir string) (*checker, error) {
+	p, err := paths.Find()
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Load(p.ConfigFile())
+	if err != nil {
+		return nil, err
+	}
+	dir, err = filepath.Abs(dir)
+	return &checker{paths: p, rules: cfg.Rules, dir: dir, located: map[string]action.Action{}}, err
+}
+
+func (c *checker) check(command, dir string) (risk.Assessment, error) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(c.dir, dir)
+	}
+	a, ok := c.located[dir]
+	if !ok {
+		a = client.Locate(action.Action{Kind: action.Shell, Dir: dir})
+		c.located[dir] = a
+	}
+	if a.Command = command; command == "" {
+		return risk.Assessment{}, nil
+	}
+	if err := a.Validate(); err != nil {
+		return risk.Assessment{}, err
+	}
+	return c.rules.Apply(a, client.Assess(a, c.paths)), nil
+}
+
+type checkVerdict struct {
+	Verdict risk.Verdict `json:"verdict"`
+	Rules   []string     `json:"rules"`
+}
+
+func verdictOf(s risk.Assessment) checkVerdict {
+	v := checkVerdict{Verdict: s.Verdict(), Rules: []string{}}
+	for _, f := range s.Findings {
+		if !slices.Contains(v.Rules, f.Rule) {
+			v.Rules = append(v.Rules, f.Rule)
+		}
+	}
+	return v
+}
+
+type checkFinding struct {
+	risk.Finding
+	Sentence string `json:"sentence"`
+}
+
+type checkReport struct {
+	checkVerdict
+	Findings []checkFinding `json:"findings,omitempty"`
+	Effects  []risk.Effect  `json:"effects,omitempty"`
+	Scripts  []risk.Script  `json:"scripts,omitempty"`
+	Aims     []risk.Aim     `json:"aims,omitempty"`
+}
+
+func reportOf(s risk.Assessment) checkReport {
+	r := checkReport{checkVerdict: verdictOf(s), Effects: s.Effects, Aims: s.Aims}
+	for _, f := range s.Findings {
+		f.Part, f.Calls = mask.Text(f.Part), nil
+		r.Findings = append(r.Findings, checkFinding{f, f.Sentence("en")})
+	}
+	// Agents may run check, so it must not become a way to read a file.
+	for _, script := range s.Scripts {
+		script.Text = ""
+		r.Scripts = append(r.Scripts, script)
+	}
+	return r
+}
+
+func explanation(s risk.Assessment) string {
+	var b strings.Builder
+	fmt.Fprintln(&b, s.Verdict())
+	for _, f := range s.Findings {
+		fmt.Fprintf(&b, "  %s: %s\n", f.Rule, card.VisibleLine(mask.Text(f.Sentence("en"))))
+		if f.Part != "" {
+			fmt.Fprintf(&b, "    from: %s\n", card.VisibleLine(mask.Text(f.Part)))
+		}
+	}
+	for _, script := range s.Scripts {
+		note := ""
+		if script.Unread {
+			note = " (could not be read)"
+		}
+		fmt.Fprintf(&b, "  runs %s%s\n", card.VisibleLine(script.Name), note)
+	}
+	for _, aim := range s.Aims {
+		fmt.Fprintf(&b, "  %s: %s\n", aim.Kind, card.VisibleLine(mask.Text(aim.Name)))
+	}
+	return b.String()
+}
+
+// maxCheckLine leaves room for an action at its limit in which JSON escapes every byte.
+const maxCheckLine = 7 * action.MaxSize
+
+func (c *checker) checkLines(in io.Reader, out io.Writer) error {
+	answers := bufio.NewWriter(out)
+	lines := bufio.NewScanner(flushingReader{in, answers})
+	lines.Buffer(nil, maxCheckLine)
+	encoder := json.NewEncoder(answers)
+	for n := 1; lines.Scan(); n++ {
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
+		if len(line) == 0 {
+			continue
+		}
+		s, err := c.checkLine(line)
+		if err == nil {
+			err = encoder.Encode(verdictOf(s))
+		}
+		if err != nil {
+			return errors.Join(fmt.Errorf("line %d: %w", n, err), answers.Flush())
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errors.Join(action.ErrTooLarge, answers.Flush())
+	}
+	return errors.Join(lines.Err(), answers.Flush())
+}
+
+func (c *checker) checkLine(line []byte) (risk.Assessment, error) {
+	var row struct {
+		Command *string `json:"command"`
+		Dir     string  `json:"cwd"`
+	}
+	if err := json.Unmarshal(line, &row); err != nil {
+		return risk.Assessment{}, fmt.Errorf(`%w; write each line as {"command": "ls", "cwd": "/srv/app"}`, err)
+	}
+	if row.Command == nil {
+		return risk.Assessment{}, errors.New(`there is no "command"; write each line as {"command": "ls", "cwd": "/srv/app"}`)
+	}
+	return c.check(*row.Command, row.Dir)
+}
+
+// flushingReader sends the answers so far before it waits for more input, so that a program can ask one line at a time.
+type flushingReader struct {
+	io.Reader
+	answers *bufio.Writer
+}
+
+func (r flushingReader) Read(p []byte) (int, error) {
+	if err := r.answers.Flush(); err != nil {
+		return 0, err
+	}
+	return r.Reader.Read(p)
+}
