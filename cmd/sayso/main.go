@@ -65,6 +65,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 	addGroup(root, "Ask:",
 		runCommand(),
 		askCommand(),
+		checkCommand(),
 		mcpCommand(),
 		sandboxCommand(),
 	)
