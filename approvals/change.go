@@ -37,13 +37,14 @@ func (g *Gate) Handle(kind string, apply Applier) { g.appliers[kind] = apply }
 // Propose asks the approvers to confirm a change. The request needs no waiter, though Wait works on it.
 func (g *Gate) Propose(ctx context.Context, c Change) (d Decision, err error) {
 	err = g.update(ctx, func(tx kv.Tx) (err error) {
-		d, err = g.propose(tx, c)
+		d, err = g.ProposeIn(tx, c)
 		return err
 	})
 	return d, err
 }
 
-func (g *Gate) propose(tx kv.Tx, c Change) (Decision, error) {
+// ProposeIn is Propose inside the caller's transaction.
+func (g *Gate) ProposeIn(tx kv.Tx, c Change) (Decision, error) {
 	if g.appliers[c.Kind] == nil {
 		return Decision{}, rejection{invalid("no change of the kind %q is known", c.Kind)}
 	}
@@ -72,7 +73,7 @@ func (g *Gate) change(ctx context.Context, kind, text string, value any, by Pers
 		case err != nil:
 			return rejection{err}
 		case wider && by.Nobody():
-			d, err = g.propose(tx, Change{Kind: kind, Text: text, Payload: payload})
+			d, err = g.ProposeIn(tx, Change{Kind: kind, Text: text, Payload: payload})
 			return err
 		case wider:
 			if err := g.requireApprover(tx, by); err != nil {

@@ -22,6 +22,7 @@ import (
 	"sayso/bot/config"
 	"sayso/bot/paths"
 	"sayso/bot/server"
+	"sayso/channels"
 	"sayso/scheduler"
 	"sayso/storage"
 )
@@ -32,7 +33,11 @@ type Options struct {
 	// Stdin and Stdout are its terminal, which takes the cards when no chat is configured.
 	Stdin  io.Reader
 	Stdout io.Writer
-	Log    *slog.Logger
+	// Scripted says that Stdin was written beforehand, so each line waits for a card to answer.
+	Scripted bool
+	// ShowInvitation puts the first pairing code on a terminal. Nil means that there is none.
+	ShowInvitation func(channels.Invitation)
+	Log            *slog.Logger
 	// Reload makes it read the config file again.
 	Reload <-chan os.Signal
 	// ShowSignIn, if not nil, is given a link to the review page when no chat is configured. The link
@@ -48,6 +53,7 @@ type daemon struct {
 	started time.Time
 	config  atomic.Pointer[config.Config]
 	gate    *approvals.Gate
+	hub     *channels.Hub
 	admin   *http.ServeMux
 	jobs    *scheduler.Scheduler
 
@@ -100,6 +106,7 @@ func (d *daemon) wire(ctx context.Context) error {
 		d.wireGate,
 		d.wireWeb,
 		d.wireStatus,
+		d.wireChats,
 		d.wireJobs,
 		// The parts above hear of a changed config file, and the sockets open once it is in force.
 		d.wireConfig,

@@ -82,7 +82,7 @@ type Listener struct {
 	Cursor Cursor
 	// Menu lists the commands for a service that offers them as the person types.
 	Menu []MenuItem
-	// StatusChanged, if not nil, is called after [Driver.Status] has changed. It must not block.
+	// StatusChanged, if not nil, is called as [Driver.Status] changes. It must only signal.
 	StatusChanged func()
 }
 

@@ -57,6 +57,8 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 	})
 	addGroup(root, "Set up:",
 		serveCommand(),
+		pairCommand(),
+		approversCommand(),
 		installCommand(),
 		uninstallCommand(),
 		statusCommand(),

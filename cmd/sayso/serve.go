@@ -27,8 +27,10 @@ review page take the cards. SIGHUP reloads the config file; a broken one leaves 
 			}
 			reload := make(chan os.Signal, 1)
 			signal.Notify(reload, syscall.SIGHUP)
+			// In the background, reading the terminal must fail rather than suspend the daemon.
+			signal.Ignore(syscall.SIGTTIN)
 			return bot.Serve(cmd.Context(), bot.Options{
-				Paths: p, Stdin: os.Stdin, Stdout: os.Stdout, Reload: reload,
+				Paths: p, Stdin: os.Stdin, Stdout: os.Stdout, Reload: reload, ShowInvitation: invitationPrinter(),
 				Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 			})
 		},

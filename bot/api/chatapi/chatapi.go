@@ -1,0 +1,28 @@
+// Package chatapi is the admin calls for pairing and approvers. It is apart from package api, which
+// the hook links, because it names the chat packages' types.
+package chatapi
+
+import (
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/channels"
+)
+
+// The calls.
+const (
+	Invite         api.Call[Inviter, channels.Invitation]   = "/v1/admin/pairing"
+	AwaitPairing   api.Call[Code, approvals.Person]         = "/v1/admin/pairing/wait"
+	Approvers      api.Call[api.None, []approvals.Approver] = "/v1/admin/approvers"
+	RemoveApprover api.Call[approvals.Person, api.None]     = "/v1/admin/approvers/remove"
+)
+
+// Inviter is who asks for a pairing code.
+type Inviter struct {
+	// Terminal vouches that the code will be shown on a terminal and nowhere else.
+	Terminal bool `json:"terminal,omitempty"`
+}
+
+// Code is a pairing code.
+type Code struct {
+	Code string `json:"code"`
+}

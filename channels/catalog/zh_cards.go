@@ -1,0 +1,3 @@
+package catalog
+
+var chineseCards = map[Phrase]string{}

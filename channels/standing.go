@@ -1,0 +1,243 @@
+package channels
+
+import (
+	"strings"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/channels/card"
+	"sayso/channels/catalog"
+)
+
+func icon(r approvals.Request) string {
+	switch {
+	case r.Outcome == approvals.Waiting:
+		return "🔐"
+	case r.Outcome == approvals.Approved && r.Cause == "":
+		return "✅"
+	case r.Outcome == approvals.Refused:
+		return "❌"
+	case r.Outcome == approvals.TimedOut:
+		return "⌛"
+	}
+	return "🚫"
+}
+
+// standing is the foot of a card: what its buttons would do, or what became of it.
+func (d drawing) standing() []card.Block {
+	if d.r.Outcome != approvals.Waiting {
+		return append([]card.Block{d.outcome(d.r)}, d.aftermath()...)
+	}
+	var lines []card.Block
+	switch {
+	case d.confirming():
+		lines = append([]card.Block{d.Heading("Confirm saves this for {1}, until you withdraw it:", card.Literal(d.r.Agent))}, d.saved()...)
+	case d.r.Offered(approvals.Choose):
+		lines = d.choicesSoFar()
+	case d.s.Trust != nil && (d.r.Offered(approvals.ThisTask) || d.r.Offered(approvals.ThisSession)):
+		lines = []card.Block{card.Line(append(d.Spans("Trust for the task or session covers: "), d.bounds(*d.s.Trust)...)...)}
+	}
+	if d.r.Route.Quorum > 0 {
+		lines = append(lines, d.votes()...)
+	}
+	deadline := d.Line("Answer by {1}. Silence is a no.", card.Clock(d.r.Deadline.Local()))
+	return append(lines, card.Line(joined(d.Mentions, " ")...), deadline)
+}
+
+func (d drawing) confirming() bool {
+	return d.Progress.Confirming && d.r.Offered(approvals.Always) && d.s.Always != nil
+}
+
+// saved says what Always stands for. The command is on the card already.
+func (d drawing) saved() []card.Block {
+	covers := *d.s.Always
+	if covers.Command == "" {
+		return d.coverage(covers)
+	}
+	covers.Command = ""
+	return append([]card.Block{d.Line("• Exactly this command, in {1}", card.Literal(covers.Dir))}, d.coverage(covers)...)
+}
+
+// coverage says what a grant allows.
+func (v Voice) coverage(c approvals.Coverage) []card.Block {
+	var lines []card.Block
+	if c.Command != "" {
+		lines = append(lines, v.Line("• Exactly {1}, in {2}", preview(c.Command), card.Literal(c.Dir)))
+	}
+	for _, aim := range c.Aims {
+		lines = append(lines, v.Line("• Only when aimed at {1}", card.Literal(aim.Kind+" "+aim.Name)))
+	}
+	if len(c.Scripts) > 0 {
+		lines = append(lines, v.Line("• Only until a change to {1}", card.Literal(strings.Join(c.Scripts, ", "))))
+	}
+	for _, scope := range c.Scopes {
+		lines = append(lines, v.Line(scopePhrase(scope.Kind), card.Text(v.Words(familyPhrase(c.Family))), card.Literal(scope.Name)))
+	}
+	if len(c.Bounds) > 0 {
+		lines = append(lines, prefixed("•", card.Line(v.bounds(c)...)))
+	}
+	return lines
+}
+
+func (v Voice) bounds(c approvals.Coverage) []card.Span {
+	const most = 16
+	var spans []card.Span
+	for i, b := range c.Bounds[:min(len(c.Bounds), most)] {
+		if i > 0 {
+			spans = append(spans, card.Text("; "))
+		}
+		what := card.Literal(b.Rule)
+		switch b.Rule {
+		case approvals.RuleOrdinary:
+			what = card.Text(v.Words("ordinary steps"))
+		case approvals.RulePrompt:
+			what = card.Text(v.Words("the agent's own prompts"))
+		}
+		if b.Boundary == "" {
+			spans = append(spans, v.Spans("{1} for this same action", what)...)
+		} else {
+			spans = append(spans, v.Spans("{1} within {2}", what, card.Literal(b.Boundary))...)
+		}
+	}
+	return spans
+}
+
+func scopePhrase(kind string) catalog.Phrase {
+	switch kind {
+	case "folder":
+		return "• {1} anywhere in the folder {2}"
+	case "file":
+		return "• {1} the file {2}"
+	case "host":
+		return "• {1} the host {2}"
+	}
+	return "• Any call of the tool {2}"
+}
+
+func familyPhrase(family action.Family) catalog.Phrase {
+	switch family {
+	case action.FamilyRead:
+		return "Reading"
+	case action.FamilyPersonal:
+		return "Reading credentials or personal data in"
+	case action.FamilyWrite:
+		return "Writing or deleting"
+	case action.FamilySend:
+		return "Sending to"
+	}
+	return "Running"
+}
+
+func (d drawing) votes() []card.Block {
+	tally := d.Line("Yes from {1} of the {2} people needed.", catalog.Count(len(d.r.Yes)), catalog.Count(d.r.Route.Quorum))
+	lines := []card.Block{tally}
+	if len(d.r.Yes) > 0 {
+		lines = append(lines, d.yesSoFar())
+	}
+	if d.r.Route.ExcludeRequester {
+		lines = append(lines, d.Line("Whoever asked for it cannot be one of them."))
+	}
+	return lines
+}
+
+func (d drawing) yesSoFar() card.Block {
+	people := make([]card.Span, len(d.r.Yes))
+	for i, p := range d.r.Yes {
+		people[i] = d.person(p)
+	}
+	return card.Line(append(d.Spans("Said yes: "), joined(people, ", ")...)...)
+}
+
+// outcome says in one line how a request was settled, and by whom.
+func (v Voice) outcome(r approvals.Request) card.Block {
+	by := v.person(r.By)
+	switch {
+	case r.Outcome == approvals.Approved:
+		return v.Heading(approvalPhrase(r), by)
+	case r.Via == approvals.ViaReviewer:
+		return v.Heading("Refused by the automatic reviewer. It did not run.")
+	case r.Outcome == approvals.Refused && r.Kind == action.Plan && r.Reason != "":
+		return v.Heading("Changes requested by {1}.", by)
+	case r.Outcome == approvals.Refused:
+		return v.Heading("Refused by {1}.", by)
+	case r.Outcome == approvals.Stopped && !r.By.Nobody():
+		return v.Heading("Stopped by {1}. It did not run.", by)
+	case r.Outcome == approvals.Stopped:
+		return v.Heading("Stopped. It did not run.")
+	case r.Outcome == approvals.Undeliverable:
+		return v.Heading("Undeliverable: this card came too late, so the request was denied.")
+	case r.Outcome == approvals.Withdrawn && r.Cause == approvals.CauseAtAgent:
+		return v.Heading("Withdrawn: it was answered at the agent's terminal.")
+	case r.Outcome == approvals.Withdrawn && r.Cause == approvals.CauseModified:
+		return v.Heading("Withdrawn: what it would run changed after this card was shown.")
+	case r.Outcome == approvals.Withdrawn:
+		return v.Heading("Withdrawn: the agent stopped waiting.")
+	}
+	return v.Heading("Timed out: no answer came in time, so it was denied.")
+}
+
+func approvalPhrase(r approvals.Request) catalog.Phrase {
+	switch {
+	case r.Answer == approvals.Always:
+		return "Approved always by {1}."
+	case r.Answer == approvals.ThisTask:
+		return "Approved for this task by {1}."
+	case r.Answer == approvals.ThisSession:
+		return "Approved for this session by {1}."
+	case r.Answer == approvals.Choose:
+		return "Answered by {1}."
+	case r.Kind == action.Plan, r.Change != "", len(r.Yes) > 1:
+		return "Approved by {1}."
+	}
+	return "Approved once by {1}."
+}
+
+// aftermath is what came with an outcome, and after it.
+func (d drawing) aftermath() []card.Block {
+	r := d.r
+	var lines []card.Block
+	if r.Route.Quorum > 1 && len(r.Yes) > 0 {
+		lines = append(lines, d.yesSoFar())
+	}
+	if r.Outcome == approvals.Refused {
+		lines = append(lines, card.Code(r.Reason))
+	}
+	lines = append(lines, d.answers(r.Choices)...)
+	switch r.Answer {
+	case approvals.Always:
+		lines = append(lines, d.Line("To withdraw it, use {1}.", d.Command("grants")))
+	case approvals.ThisTask, approvals.ThisSession:
+		lines = append(lines, d.Line("To end this trust, use {1}.", d.Command("safe")))
+	}
+	switch {
+	case r.Outcome == approvals.Approved:
+		lines = append(lines, d.result())
+	case !r.RetryUntil.IsZero():
+		lines = append(lines, d.Line("🔁 {1} allowed one retry, until {2}. This request stays denied: the agent must try again.",
+			d.person(r.RetryBy), card.Clock(r.RetryUntil.Local())))
+	case r.Offered(approvals.Retry):
+		lines = append(lines, d.Line("You can allow this exact action one time in the next 15 minutes. The agent must then try again."))
+	}
+	return lines
+}
+
+// result says how an approved action went, or why it did not run after all.
+func (d drawing) result() card.Block {
+	switch result := d.r.Result; {
+	case d.r.Cause == approvals.CauseStopped:
+		return d.Line("It did not run: the agent was stopped first.")
+	case d.r.Cause == approvals.CauseModified:
+		return d.Line("It did not run: what it would run changed after this card was shown.")
+	case d.r.Cause == approvals.CauseAtAgent:
+		return d.Line("This yes was not used: it was answered at the agent's terminal.")
+	case d.r.Cause != "":
+		return d.Line("It did not run: the agent had stopped waiting.")
+	case result == nil:
+		return card.Line()
+	case result.OK:
+		return d.Line("✔️ It ran and succeeded.")
+	case result.Exit != 0:
+		return d.Line("✖️ It ran and failed with exit status {1}.", catalog.Count(result.Exit))
+	}
+	return d.Line("✖️ It ran and failed.")
+}

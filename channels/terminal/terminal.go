@@ -1,0 +1,238 @@
+// Package terminal is the channel of a daemon that has no chat: it prints cards, and reads the
+// answers from standard input.
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"sayso/approvals"
+	"sayso/channels/card"
+)
+
+const (
+	// refuseKey marks a card that waits for an answer.
+	refuseKey = "n"
+	noInput   = "terminal: standard input has ended, so nobody can answer there; set up a chat with `sayso setup`, or run `sayso serve` in a terminal"
+	// maxKept is how many messages are remembered for their buttons and edits, besides those that wait.
+	maxKept = 200
+)
+
+// Options set up a [Driver].
+type Options struct {
+	In  io.Reader
+	Out io.Writer
+	// Scripted says that the input was written beforehand, so each line waits for a card to answer.
+	// Otherwise a line that comes while no card is shown is dropped, and cannot approve an unseen one.
+	Scripted bool
+}
+
+// Driver is the [card.Driver] for a terminal. Whoever can type there is an approver.
+type Driver struct {
+	opts    Options
+	run     string // tells this process's messages from an earlier one's
+	reading sync.Once
+	lines   chan string
+	changed chan struct{}
+
+	mu     sync.Mutex
+	shown  []*message
+	count  int
+	asking *question
+	ended  bool
+	// replaced is when a card last stopped waiting without an answer from here.
+	replaced time.Time
+}
+
+// message is something printed that has or had buttons.
+type message struct {
+	number  int
+	blocks  []string
+	buttons []card.Button
+	// tapped is when it was answered, until it is redrawn.
+	tapped time.Time
+}
+
+// question is a prompt that the next line answers.
+type question struct {
+	data string
+	on   *message
+}
+
+var _ card.Driver = (*Driver)(nil)
+
+// New returns a driver. It reads nothing until Listen is called.
+func New(opts Options) *Driver {
+	return &Driver{opts: opts, run: approvals.NewID(time.Now()), lines: make(chan string), changed: make(chan struct{}, 1)}
+}
+
+// Traits implements [card.Driver].
+func (d *Driver) Traits() card.Traits {
+	return card.Traits{Name: approvals.Terminal, CommandPrefix: "/"}
+}
+
+// Check implements [card.Driver].
+func (d *Driver) Check(context.Context) (card.Account, error) { return card.Account{}, nil }
+
+// Status implements [card.Driver].
+func (d *Driver) Status() card.Status {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ended {
+		return card.Status{Connected: true, Warnings: []string{noInput}}
+	}
+	return card.Status{Connected: true}
+}
+
+// Fits implements [card.Driver]. A terminal scrolls, so everything does.
+func (d *Driver) Fits(card.Message) bool { return true }
+
+// Rates implements [card.Driver].
+func (d *Driver) Rates(card.Call, card.Place) []card.Rate { return nil }
+
+// Send implements [card.Driver].
+func (d *Driver) Send(_ context.Context, _ card.Place, m card.Message) (card.Ref, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	shown := &message{blocks: draw(m), buttons: keyed(m)}
+	if d.ended && shown.waits() {
+		return card.Ref{}, card.Errorf(card.Permanent, noInput)
+	}
+	if len(shown.buttons) > 0 {
+		d.keep(shown)
+	}
+	return d.ref(shown), d.print(shown, shown.blocks)
+}
+
+// Edit implements [card.Driver]. It prints only what is new, and all of a card from an earlier run.
+func (d *Driver) Edit(_ context.Context, ref card.Ref, m card.Message) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	shown := d.find(func(m *message) bool { return d.ref(m).Is(ref) })
+	if shown == nil {
+		return d.print(&message{}, draw(m))
+	}
+	old := *shown
+	shown.blocks, shown.buttons, shown.tapped = draw(m), keyed(m), time.Time{}
+	if old.waits() && !shown.waits() && old.tapped.IsZero() {
+		d.replaced = time.Now()
+	}
+	if d.asking != nil && d.asking.on == shown && !shown.waits() {
+		d.asking = nil
+	}
+	news := slices.DeleteFunc(slices.Clone(shown.blocks[1:]), func(b string) bool { return slices.Contains(old.blocks, b) })
+	if len(news) == 0 && slices.Equal(old.buttons, shown.buttons) {
+		d.wake()
+		return nil
+	}
+	return d.print(shown, append(shown.blocks[:1:1], news...))
+}
+
+// Attach implements [card.Driver].
+func (d *Driver) Attach(ctx context.Context, to card.Place, f card.File) error {
+	_, err := d.Send(ctx, to, card.New(card.Code(f.Text)))
+	return err
+}
+
+// Reply implements [card.Driver].
+func (d *Driver) Reply(ctx context.Context, _ card.Event, m card.Message) error {
+	_, err := d.Send(ctx, card.Place{}, m)
+	return err
+}
+
+// Prompt implements [card.Driver].
+func (d *Driver) Prompt(_ context.Context, tap card.Event, p card.Prompt) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if on := d.find(func(m *message) bool { return d.ref(m).Is(tap.Message) }); on != nil {
+		d.asking, on.tapped = &question{p.Data, on}, time.Time{}
+	}
+	return d.print(&message{}, []string{p.Label})
+}
+
+// Members implements [card.Driver].
+func (d *Driver) Members(context.Context, string) ([]string, error) {
+	return nil, card.Errorf(card.Permanent, "terminal: there are no user groups")
+}
+
+// Pairing implements [card.Driver].
+func (d *Driver) Pairing(context.Context, string) (card.Pairing, error) {
+	return card.Pairing{}, card.Errorf(card.Permanent, "terminal: it needs no pairing")
+}
+
+func (d *Driver) ref(m *message) card.Ref {
+	return card.Ref{Chat: approvals.Terminal, ID: d.run + "-" + strconv.Itoa(m.number)}
+}
+
+func (d *Driver) find(match func(*message) bool) *message {
+	if i := slices.IndexFunc(d.shown, match); i >= 0 {
+		return d.shown[i]
+	}
+	return nil
+}
+
+func (d *Driver) keep(m *message) {
+	d.count++
+	m.number = d.count
+	d.shown = slices.DeleteFunc(append(d.shown, m), func(old *message) bool { return !old.waits() && old.number <= d.count-maxKept })
+}
+
+func (m *message) waits() bool {
+	return slices.ContainsFunc(m.buttons, func(b card.Button) bool { return b.Key == refuseKey })
+}
+
+func (d *Driver) waiting() []*message {
+	return slices.DeleteFunc(slices.Clone(d.shown), func(m *message) bool { return !m.waits() })
+}
+
+func (d *Driver) wake() {
+	select {
+	case d.changed <- struct{}{}:
+	default:
+	}
+}
+
+// print needs the lock.
+func (d *Driver) print(m *message, blocks []string) error {
+	defer d.wake()
+	text, number := "\n"+strings.Join(blocks, "\n")+"\n", ""
+	if m.number > 0 {
+		text = fmt.Sprintf("\n#%d %s", m.number, text[1:])
+	}
+	if !m.waits() || len(d.waiting()) > 1 {
+		number = "#" + strconv.Itoa(m.number) + " "
+	}
+	var choices []string
+	for _, b := range m.buttons {
+		choices = append(choices, "["+number+b.Key+"] "+card.VisibleLine(b.Label))
+	}
+	if len(choices) > 0 {
+		text += strings.Join(choices, "  ") + "\n"
+	}
+	if _, err := io.WriteString(d.opts.Out, text); err != nil {
+		return card.Errorf(card.Permanent, "terminal: cannot print: %v", err)
+	}
+	return nil
+}
+
+// draw makes every control character visible, and sets literal text off by a bar so that it cannot
+// pass for a line of ours.
+func draw(m card.Message) []string {
+	blocks := make([]string, len(m.Blocks))
+	for i, block := range m.Blocks {
+		if blocks[i] = block.Plain(); block.Kind != card.LineBlock {
+			blocks[i] = "  │ " + strings.ReplaceAll(blocks[i], "\n", "\n  │ ")
+		}
+	}
+	return blocks
+}
+
+func keyed(m card.Message) []card.Button {
+	return slices.DeleteFunc(slices.Concat(m.Buttons...), func(b card.Button) bool { return b.Key == "" })
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sayso/approvals"
+	"sayso/bot/api"
+	"sayso/bot/api/chatapi"
+)
+
+var approverTable = table[approvals.Approver]{
+	header: []string{"ID", "CHAT", "NAME", "ADDED BY"},
+	empty:  "Nobody is an approver yet. `sayso pair` adds one.",
+	row: func(a approvals.Approver) []string {
+		source := "pairing"
+		if a.Configured {
+			source = "the config file"
+		}
+		return []string{a.ID, a.Channel, a.Name, source}
+	},
+}
+
+func approversCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "approvers",
+		Short:   "List who may answer cards",
+		Long:    "`sayso pair` adds an approver. A [[route]] in the config file can name others for its own requests.",
+		Example: "  sayso approvers\n  sayso approvers remove 1001",
+		Args:    takes(0, 0),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := admin(cmd.Context(), chatapi.Approvers, api.None{})
+		if err != nil {
+			return err
+		}
+		return approverTable.print(os.Stdout, list, *asJSON)
+	}
+	cmd.AddCommand(removeApproverCommand())
+	return cmd
+}
+
+func removeApproverCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove ID",
+		Short:   "Take an approver's rights away, for the cards that wait too",
+		Example: "  sayso approvers remove 1001\n  sayso approvers remove U0123",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// The log writes a person as telegram:1001.
+			var id approvals.ChatID
+			if err := id.UnmarshalText([]byte(args[0][strings.LastIndexByte(args[0], ':')+1:])); err != nil {
+				return fmt.Errorf("%w; `sayso approvers` lists them", err)
+			}
+			person := approvals.Person{Channel: id.Service(), ID: string(id)}
+			_, err := admin(cmd.Context(), chatapi.RemoveApprover, person)
+			if err == nil {
+				fmt.Printf("Removed %s. The grants they gave stay: see `sayso grants`.\n", person)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/skip2/go-qrcode"
+	"github.com/spf13/cobra"
+
+	"sayso/approvals"
+	"sayso/bot/api/chatapi"
+	"sayso/channels"
+	"sayso/channels/card"
+	"sayso/channels/slack"
+)
+
+func pairCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pair",
+		Short: "Make someone an approver, and choose the chat that gets the cards",
+		Long: `Prints a code that works once, for ten minutes: as a link and a QR code for Telegram, and as a
+command for Slack. The first code is shown only on a terminal. Anyone after that must be confirmed
+by an approver. An approver who sends a code in another chat moves the cards there.`,
+		Example: "  sayso pair\n  sayso pair --slack-app     print the link that creates the Slack app",
+		Args:    takes(0, 0),
+	}
+	slackApp := cmd.Flags().Bool("slack-app", false, "print the link that creates sayso's Slack app, and exit")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *slackApp {
+			_, err := fmt.Println(slack.CreateAppLink())
+			return err
+		}
+		return pair(cmd.Context())
+	}
+	return cmd
+}
+
+// pair gets a code from the running daemon and prints it. On a terminal it then waits for its use.
+func pair(ctx context.Context) error {
+	onTerminal := isTerminal(os.Stdout)
+	invitation, err := admin(ctx, chatapi.Invite, chatapi.Inviter{Terminal: onTerminal})
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(invitation.Ways, func(w channels.Way) bool { return w.Problem == "" }) {
+		return errors.New(invitation.Ways[0].Problem)
+	}
+	printInvitation(os.Stdout, invitation, onTerminal)
+	if !onTerminal {
+		return nil
+	}
+	fmt.Println("Waiting for the code to be sent. Ctrl-C stops waiting; the code stays good.")
+	person, err := adminWait(ctx, chatapi.AwaitPairing, chatapi.Code{Code: invitation.Code})
+	if err == nil {
+		fmt.Printf("Paired: %s is an approver.\n", card.VisibleLine(person.String()))
+	} else if ctx.Err() != nil {
+		return exitStatus(1)
+	}
+	return err
+}
+
+// invitationPrinter shows a daemon's first pairing code, or is nil if the output is no terminal.
+func invitationPrinter() func(channels.Invitation) {
+	if !isTerminal(os.Stdout) {
+		return nil
+	}
+	return func(invitation channels.Invitation) { printInvitation(os.Stdout, invitation, true) }
+}
+
+// printInvitation writes once, so that no log line lands inside the QR code.
+func printInvitation(w io.Writer, invitation channels.Invitation, withQR bool) {
+	var out strings.Builder
+	for _, way := range invitation.Ways {
+		switch {
+		case way.Problem != "":
+			fmt.Fprintf(&out, "\nCannot pair with %s\n", card.VisibleLine(way.Problem))
+		case way.Chat == approvals.Slack:
+			fmt.Fprintf(&out, "\nSlack: invite the bot to the channel that should get the cards, and send there:\n\n  %s\n", way.Command)
+		default:
+			fmt.Fprintf(&out, "\nTelegram: open this link, and press Start.\n\n  %s\n\n", card.VisibleLine(way.Link))
+			if withQR {
+				out.WriteString(qr(way.Link))
+			}
+			fmt.Fprintf(&out, "For a group, open %s\nIn a forum topic, send %s\n", card.VisibleLine(way.GroupLink), card.VisibleLine(way.Command))
+		}
+	}
+	who := "An approver must then confirm whoever sends it."
+	if invitation.First {
+		who = "Whoever sends it becomes the approver, so show it to nobody else."
+	}
+	fmt.Fprintf(&out, "\nThe code works once, until %s. %s\n", invitation.Expires.Local().Format("15:04"), who)
+	_, _ = io.WriteString(w, out.String())
+}
+
+// qr sets its own colours, since a camera needs dark on light whatever the terminal's theme.
+func qr(link string) string {
+	const blackOnWhite, reset = "\x1b[38;5;16;48;5;231m", "\x1b[0m"
+	code, err := qrcode.New(link, qrcode.Low)
+	if err != nil {
+		return "" // the link is printed too
+	}
+	var out strings.Builder
+	for line := range strings.Lines(code.ToSmallString(true)) {
+		out.WriteString("  " + blackOnWhite + strings.TrimSuffix(line, "\n") + reset + "\n")
+	}
+	return out.String() + "\n"
+}
