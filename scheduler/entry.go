@@ -56,11 +56,8 @@ type books struct {
 	Crowded time.Time `json:"crowded,omitzero"`
 }
 
-// Topics to pass to kv.Store.Watch.
-const (
-	// TopicJobs signals any change of a job or of its runs.
-	TopicJobs = "jobs"
-)
+// TopicJobs, for kv.Store.Watch, signals any change of a job or of its runs.
+const TopicJobs = "jobs"
 
 const (
 	entries kv.Table[Entry] = "jobs"
@@ -158,6 +155,19 @@ func (s *Scheduler) Jobs(ctx context.Context, page approvals.Page) ([]Entry, err
 	})
 }
 
+// Scheduled returns the jobs that are not paused, unmasked, so that the daemon can check them.
+func (s *Scheduler) Scheduled(ctx context.Context) ([]Job, error) {
+	return kv.Read(ctx, s.store, func(tx kv.Tx) (list []Job, err error) {
+		err = entries.Scan(tx, kv.Range{}, func(_ string, e Entry) (bool, error) {
+			if !e.Paused {
+				list = append(list, e.Job)
+			}
+			return true, nil
+		})
+		return list, err
+	})
+}
+
 // Job returns one job, with its secrets masked.
 func (s *Scheduler) Job(ctx context.Context, name string) (Entry, error) {
 	e, err := kv.Read(ctx, s.store, func(tx kv.Tx) (Entry, error) { return loadEntry(tx, name) })
@@ -166,6 +176,9 @@ func (s *Scheduler) Job(ctx context.Context, name string) (Entry, error) {
 
 // NameOf returns the name of the job with this id.
 func (s *Scheduler) NameOf(ctx context.Context, id string) (string, error) {
+	if !namePattern.MatchString(id) {
+		return "", ErrUnknownJob
+	}
 	return kv.Read(ctx, s.store, func(tx kv.Tx) (string, error) {
 		name, found, err := names.Get(tx, id)
 		if err == nil && !found {

@@ -108,11 +108,11 @@ type Block struct {
 	Folder *Allowance `json:"folder,omitempty"`
 }
 
-// Took is how long the run lasted, to a precision that a person cares about.
+// Took is how long the run lasted, to a precision that a person cares about. It is zero if that is not known.
 func (r Run) Took() time.Duration {
 	took := r.Ended.Sub(r.Started)
 	switch {
-	case r.Started.IsZero() || took < 0:
+	case r.Started.IsZero() || took < 0 || r.Cause == CauseInterrupted:
 		return 0
 	case took < time.Second:
 		return took.Round(time.Millisecond)

@@ -90,7 +90,7 @@ type leader struct {
 // step does what is due, and returns when to look again. It writes nothing while there is no work.
 func (l *leader) step(ctx context.Context) (<-chan time.Time, error) {
 	if !l.recovered {
-		if err := l.fenced.Update(ctx, l.closeInterrupted); err != nil {
+		if err := l.fenced.Update(ctx, l.closeOrphans); err != nil {
 			return nil, err
 		}
 		l.recovered = true
@@ -111,13 +111,36 @@ func (l *leader) step(ctx context.Context) (<-chan time.Time, error) {
 	})
 	if err != nil {
 		// A commit can land though its reply is lost, and leave runs marked as started.
-		l.recovered = len(l.going) > 0
+		l.recovered = false
 		return nil, err
 	}
 	for _, a := range taken {
 		l.start(ctx, a)
 	}
 	return time.After(0), nil
+}
+
+// closeOrphans ends the started runs that have no worker, as after a crash. They may have done part
+// of their work, so none is repeated.
+func (l *leader) closeOrphans(tx kv.Tx) error {
+	ids, err := started.Keys(tx, kv.Range{})
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if l.going[id] != nil {
+			continue
+		}
+		r, _, err := runs.Get(tx, id)
+		if err != nil {
+			return err
+		}
+		r.ID, r.Outcome, r.Cause = id, Failed, CauseInterrupted
+		if err := l.finish(tx, r, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 const never = time.Duration(1<<63 - 1)

@@ -184,22 +184,3 @@ func (s *Scheduler) finish(tx kv.Tx, r Run, output string) error {
 	}
 	return s.conclude(tx, &e, r)
 }
-
-// closeInterrupted ends the runs that an earlier leader left. They may have done part of their work, so none is repeated.
-func (s *Scheduler) closeInterrupted(tx kv.Tx) error {
-	ids, err := started.Keys(tx, kv.Range{})
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		r, _, err := runs.Get(tx, id)
-		if err != nil {
-			return err
-		}
-		r.ID, r.Outcome, r.Cause = id, Failed, CauseInterrupted
-		if err := s.finish(tx, r, ""); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -47,12 +47,7 @@ type Box struct {
 	hangUp  func()
 }
 
-// Check reports what can be known beforehand of why Open would fail, but for a missing sandbox. It changes nothing.
-func (s Setup) Check() error {
-	_, err := s.plan()
-	return err
-}
-
+// plan finds most of what would make Open fail, and changes nothing.
 func (s Setup) plan() (*Box, error) {
 	b := &Box{setup: s, env: inherit(s.Base, s.Agent), hangUp: func() {}}
 	home := b.env["HOME"]

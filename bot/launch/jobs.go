@@ -12,6 +12,7 @@ import (
 	"sayso/approvals"
 	"sayso/approvals/action"
 	"sayso/approvals/risk"
+	"sayso/bot/agents"
 	"sayso/bot/agents/install"
 	"sayso/bot/client"
 	"sayso/bot/server"
@@ -25,8 +26,8 @@ type Launcher struct {
 	Gate *approvals.Gate
 	// Env is the daemon's environment.
 	Env []string
-	// Before, if set, is called with the folder of each run that is about to start. Its error fails the run.
-	Before func(ctx context.Context, job scheduler.Job, run scheduler.Run, dir string) error
+	// Before, if set, is called with the folder of each run that is about to start.
+	Before func(ctx context.Context, job scheduler.Job, dir string)
 }
 
 func (l Launcher) setup(job scheduler.Job) Setup {
@@ -43,16 +44,17 @@ func (l Launcher) Prepare(ctx context.Context, job scheduler.Job, run scheduler.
 	if !run.Slot.IsZero() {
 		setup.Env["SAYSO_SLOT"] = run.Slot.UTC().Format(time.RFC3339)
 	}
+	if job.Agent == agents.OpenCode {
+		// Its own question about a path outside the project would end the run, and the hook cannot answer it.
+		setup.Env["OPENCODE_PERMISSION"] = `{"external_directory":"allow"}`
+	}
 	maps.Copy(setup.Env, job.Env)
 	box, err := Open(ctx, setup, server.Ask(l.Gate, caller))
 	if err != nil {
 		return nil, withWayOut(err)
 	}
 	if l.Before != nil {
-		if err := l.Before(ctx, job, run, box.spec.Dir); err != nil {
-			_, closeErr := box.Close()
-			return nil, errors.Join(err, closeErr)
-		}
+		l.Before(ctx, job, box.spec.Dir)
 	}
 	return stage{box, job}, nil
 }

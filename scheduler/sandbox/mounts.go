@@ -118,16 +118,16 @@ func (p *plan) resolve(path string) (string, error) {
 			return "", fmt.Errorf("%s would expose sayso's own %s; name a narrower path, or move sayso's files", path, hidden)
 		}
 	}
-	// An earlier run may have left a symlink in a folder that it could write to.
 	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
-		parent := resolveExisting(filepath.Dir(at))
-		for _, open := range p.open {
-			if within(parent, open) && !within(resolved, open) {
-				return "", fmt.Errorf("%s is a link out of the writable folder %s; if you mean %s, name that", path, open, resolved)
-			}
+		if _, err := os.Readlink(at); err == nil && p.canWrite(resolveExisting(filepath.Dir(at))) {
+			return "", fmt.Errorf("%s is a link in a writable folder, so a run could point it anywhere; if you mean %s, name that", at, resolved)
 		}
 	}
 	return resolved, nil
+}
+
+func (p *plan) canWrite(path string) bool {
+	return slices.ContainsFunc(p.open, func(folder string) bool { return within(path, folder) })
 }
 
 func (p *plan) show(option, path string) error {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // agentSettings name programs that an agent would start later, outside the sandbox.
@@ -24,13 +25,16 @@ func (g gitGuard) undoRedirects() error {
 
 // protect makes read-only whatever, in the writable folders, tells git or an agent what to run.
 func (p *plan) protect(frozen []string) (gitGuard, error) {
+	for _, path := range frozen {
+		if p.canWrite(path) {
+			p.freeze(path)
+		}
+		for parent := filepath.Dir(path); p.canWrite(parent); parent = filepath.Dir(parent) {
+			p.pin(parent)
+		}
+	}
 	var guard gitGuard
 	for _, folder := range p.open {
-		for _, path := range frozen {
-			if within(path, folder) {
-				p.freeze(path)
-			}
-		}
 		for _, name := range agentSettings {
 			p.freeze(filepath.Join(folder, name))
 		}
@@ -49,7 +53,7 @@ func (p *plan) protect(frozen []string) (gitGuard, error) {
 }
 
 func (p *plan) protectGit(dir string, guard *gitGuard) error {
-	p.add(writable, dir, dir) // a mount point cannot be renamed and replaced
+	p.pin(dir)
 	if isGitDir(dir) {
 		if err := os.Mkdir(filepath.Join(dir, "hooks"), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
@@ -70,6 +74,14 @@ func (p *plan) protectGit(dir string, guard *gitGuard) error {
 		}
 	}
 	return err
+}
+
+// pin keeps a folder writable, but in its place: a mount point cannot be renamed and replaced.
+// One that is listed as read-only stays so.
+func (p *plan) pin(dir string) {
+	if !slices.ContainsFunc(p.mounts, func(m mount) bool { return m.option == readable && within(dir, m.to) && p.canWrite(m.to) }) {
+		p.add(writable, dir, dir)
+	}
 }
 
 // freeze follows no symlink: mounting one would show whatever it points at.

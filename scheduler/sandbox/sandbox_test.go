@@ -113,11 +113,11 @@ func TestReadOnlyWritesOnlyWhereListed(t *testing.T) {
 func TestCommitsWorkWhileHooksAndConfigStayAsTheyAre(t *testing.T) {
 	s := newSite(t)
 	s.open("git").proxy.close()
-	s.outside("cd app; git init -q --template=; mkdir .claude; touch .env")
-	s.Frozen = []string{s.Dir + "/.env"}
+	s.outside("cd app; git init -q --template=; mkdir .claude conf; touch conf/env")
+	s.Frozen = []string{s.Dir + "/conf/env"}
 	box := s.open()
 	s.expect(box, true, "echo a > a && git add a && git commit -m first && git switch -c other")
-	s.expect(box, false, "touch .git/hooks/pre-commit", "git config core.pager cat", "mv .git old", "touch .claude/settings.json", "echo A=b > .env")
+	s.expect(box, false, "touch .git/hooks/pre-commit", "git config core.pager cat", "mv .git old", "touch .claude/settings.json", "echo A=b > conf/env", "mv conf old")
 	s.expect(box, true, "echo ../other > .git/commondir")
 	must(t, box.Close())
 	if got := s.outside("git -C app log --format=%s"); got != "first" {
@@ -132,7 +132,7 @@ func TestMountsThatWouldExposeTooMuchAreRefused(t *testing.T) {
 		"/state":             "would expose sayso's own",
 		"/state/sayso/token": "would expose sayso's own",
 		"/alias":             "would expose sayso's own",
-		"/app/cache":         "is a link out of the writable folder",
+		"/app/cache":         "is a link in a writable folder",
 		"/absent":            "does not exist",
 	} {
 		s.Write = []string{s.Home + path}
