@@ -10,15 +10,19 @@ import (
 	"sayso/approvals"
 	"sayso/bot/api"
 	"sayso/bot/api/jobapi"
+	"sayso/bot/checkpoint"
+	"sayso/bot/client"
 	"sayso/bot/config"
 	"sayso/bot/launch"
 	"sayso/bot/server"
 	"sayso/scheduler"
+	"sayso/scheduler/sandbox"
 )
 
 func (d *daemon) wireJobs(ctx context.Context) error {
-	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ()}
-	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Log: d.Log})
+	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ(), Before: d.checkpointRun}
+	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Report: d.hub.ReportRun, Log: d.Log})
+	d.hub.ServeJobs(d.jobs)
 	configure := func(ctx context.Context, cfg config.Config) error {
 		return d.jobs.Configure(ctx, cfg.Jobs, cfg.MaxJobs)
 	}
@@ -27,6 +31,18 @@ func (d *daemon) wireJobs(ctx context.Context) error {
 	serveJobs(d.admin, d.jobs, launcher)
 	launch.ServeConfined(d.admin, d.gate)
 	return configure(ctx, *d.config.Load())
+}
+
+// checkpointRun saves the project that a run is about to work in. A failure does not hold the run up.
+func (d *daemon) checkpointRun(ctx context.Context, job scheduler.Job, dir string) {
+	workspace := client.Project(dir)
+	if !d.gate.Policy().Checkpoints || job.Mode() == sandbox.ReadOnly || workspace == os.Getenv("HOME") || workspace == "/" {
+		return
+	}
+	store := checkpoint.Store{Dir: d.Paths.Checkpoints()}
+	if _, err := store.Take(ctx, workspace, nil, "run of the job "+job.Name, job.Name); err != nil {
+		d.Log.Warn("the job runs without a checkpoint", "job", job.Name, "error", err)
+	}
 }
 
 // serveJobs acts as nobody, so whatever widens is only proposed.
@@ -43,6 +59,9 @@ func serveJobs(mux *http.ServeMux, jobs *scheduler.Scheduler, launcher launch.La
 	})
 	handleJob(mux, jobapi.Forecast, func(ctx context.Context, in jobapi.Jobs) ([]launch.Forecast, error) {
 		return forecast(ctx, launcher, in.Jobs), nil
+	})
+	handleJob(mux, jobapi.Troubles, func(ctx context.Context, _ api.None) ([]jobapi.Trouble, error) {
+		return troubles(ctx, jobs, launcher)
 	})
 	handleJob(mux, jobapi.Add, func(ctx context.Context, in jobapi.Jobs) (approvals.Decision, error) {
 		return jobs.Add(ctx, in.Jobs, nobody)
@@ -89,6 +108,18 @@ func forecast(ctx context.Context, launcher launch.Launcher, jobs []scheduler.Jo
 		}
 	}
 	return forecasts
+}
+
+// troubles leaves blocks out: approvers may have lifted them, and each run reports its own.
+func troubles(ctx context.Context, jobs *scheduler.Scheduler, launcher launch.Launcher) ([]jobapi.Trouble, error) {
+	scheduled, err := jobs.Scheduled(ctx)
+	list := []jobapi.Trouble{}
+	for i, f := range forecast(ctx, launcher, scheduled) {
+		if f.Trouble != "" {
+			list = append(list, jobapi.Trouble{Name: scheduled[i].Name, Trouble: f.Trouble})
+		}
+	}
+	return list, err
 }
 
 var jobStatuses = map[error]int{

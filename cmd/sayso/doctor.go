@@ -49,6 +49,7 @@ func doctorCommand() *cobra.Command {
 			diagnoseConfig(),
 			diagnoseDaemon(ctx),
 			diagnoseAgents(ctx),
+			diagnoseJobs(ctx),
 		)
 		if err := printDiagnoses(report, *asJSON); err != nil {
 			return err

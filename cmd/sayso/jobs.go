@@ -12,6 +12,7 @@ import (
 
 	"sayso/bot/api"
 	"sayso/bot/api/jobapi"
+	"sayso/bot/launch"
 	"sayso/channels/card"
 	"sayso/scheduler"
 )
@@ -144,4 +145,16 @@ Changing the job's command, prompt or folder takes it back.`,
 		return nil
 	}
 	return cmd
+}
+
+func diagnoseJobs(ctx context.Context) []diagnosis {
+	report := []diagnosis{{healthy, "sandbox", "bubblewrap works"}}
+	if err := launch.SandboxTrouble(ctx); err != nil {
+		report[0] = diagnosis{noteworthy, "sandbox", err.Error()}
+	}
+	troubles, _ := admin(ctx, jobapi.Troubles, api.None{}) // a daemon that is away has its own line
+	for _, t := range troubles {
+		report = append(report, diagnosis{faulty, "job " + t.Name, "it cannot start: " + t.Trouble})
+	}
+	return report
 }

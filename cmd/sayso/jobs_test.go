@@ -108,6 +108,7 @@ func TestConfinedJobDoesNotRunWithoutBubblewrap(t *testing.T) {
 	box.Configure(jobConfig(box, "confined", `command = "echo > ran"`, `sandbox = "workspace-write"`))
 	box.Serve()
 	box.Run("jobs", "run", "confined").Want(1, "bubblewrap", `sandbox = "full-access"`)
+	box.Run("doctor").Want(1, "job confined", "it cannot start", "bubblewrap")
 	if box.Exists("ran") {
 		t.Error("it ran unconfined")
 	}

@@ -1,0 +1,150 @@
+package channels
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"sayso/approvals/kv"
+	"sayso/channels/card"
+	"sayso/channels/catalog"
+	"sayso/scheduler"
+)
+
+// maxBlockText is how much of a blocked command a report shows. Allowing it shows the whole first.
+const maxBlockText = 300
+
+// ReportRun queues a run's report for the job's own chat, or else for the usual places.
+func (h *Hub) ReportRun(tx kv.Tx, report scheduler.Report) error {
+	compose := func(v Voice) card.Message { return v.runReport(report) }
+	c := h.chatNamed(report.Job.Chat.Service())
+	if c == nil {
+		return h.Post(tx, compose)
+	}
+	place := PlaceOf(report.Job.Chat, 0)
+	place.Thread = report.Job.Thread
+	place, err := c.current(tx, place)
+	if err != nil {
+		return err
+	}
+	v, err := c.voiceIn(tx)
+	if err != nil {
+		return err
+	}
+	return c.post(tx, place, compose(v))
+}
+
+func (v Voice) runReport(report scheduler.Report) card.Message {
+	r := report.Run
+	icon, outcome := runOutcome(r.Outcome)
+	m := card.New(prefixed(icon, v.Heading("Job {1}: {2}", card.Literal(r.Job), card.Text(v.Words(outcome)))))
+	m.Silent = r.Outcome.Good() && !report.Recovered
+	m.Blocks = append(m.Blocks, v.runFacts(report)...)
+	for i, b := range r.Blocks {
+		m.Blocks = append(m.Blocks, v.Line("Blocked action {1}, which did not run:", catalog.Count(i+1)), card.Code(card.Shorten(b.Text, maxBlockText)))
+		for _, f := range b.Findings {
+			m.Blocks = append(m.Blocks, card.Line(card.Literal(f.Sentence(string(v.Lang))+" ("+f.Rule+")")))
+		}
+		if row := v.offerButtons(r, i); len(row) > 0 {
+			m.Buttons = append(m.Buttons, row)
+		}
+	}
+	if v.CommandPrefix == "" && len(m.Buttons) > 0 {
+		m.Blocks, m.Buttons = append(m.Blocks, v.Line("{1} shows how to allow it.", v.Command("jobs logs "+r.Job))), nil
+	}
+	if len(r.RefusedHosts) > 0 {
+		m.Blocks = append(m.Blocks, v.Line("The sandbox refused these hosts: {1}", card.Literal(strings.Join(r.RefusedHosts, ", "))))
+	}
+	if r.Answer != "" {
+		m.Blocks = append(m.Blocks, v.Line("The agent's answer:"), card.Code(r.Answer))
+	}
+	if trouble := cmp.Or(r.Detail, r.Tail); trouble != "" {
+		m.Blocks = append(m.Blocks, card.Code(trouble))
+	}
+	return m
+}
+
+func (v Voice) runFacts(report scheduler.Report) (lines []card.Block) {
+	r := report.Run
+	add := func(when bool, p catalog.Phrase, args ...card.Span) {
+		if when {
+			lines = append(lines, v.Line(p, args...))
+		}
+	}
+	took := card.Text(r.Took().String())
+	add(r.Cause != "", runCause(r.Cause), catalog.Count(r.ExitCode))
+	add(r.Misses == 1, "It was due at {1}.", card.Date(r.Slot))
+	add(r.Misses > 1, "Slots missed: {1}, from {2} to {3}.", missCount(r), card.Date(r.Slot), card.Date(r.LastSlot))
+	add(r.Outcome == scheduler.Finished, "Nothing checked its work, since the job has no verify command.")
+	add(r.Took() > 0 && r.Sandbox.Confined(), "Took {1}, confined: {2}.", took, card.Literal(string(r.Sandbox)))
+	add(r.Took() > 0 && !r.Sandbox.Confined(), "Took {1}, not confined.", took)
+	add(r.Late() > 0, "It started late: it was due at {1}.", card.Date(r.Slot))
+	add(report.Recovered, "It is working again.")
+	add(report.Repeats > 0, "Runs with the same trouble since the last report: {1}.", catalog.Count(report.Repeats))
+	return lines
+}
+
+func missCount(r scheduler.Run) card.Span {
+	if r.Misses == scheduler.MaxMisses {
+		return card.Text(strconv.Itoa(r.Misses) + "+")
+	}
+	return catalog.Count(r.Misses)
+}
+
+func (v Voice) offerButtons(r scheduler.Run, block int) (row []card.Button) {
+	number := ""
+	if len(r.Blocks) > 1 {
+		number = strconv.Itoa(block+1) + ": "
+	}
+	if r.Blocks[block].Exact != nil {
+		row = append(row, offerButton(number+v.Words("Allow this command"), "allow", scheduler.Offer{Run: r.ID, Block: block}))
+	}
+	if r.Blocks[block].Folder != nil {
+		row = append(row, offerButton(number+v.Words("Allow in this folder"), "allow", scheduler.Offer{Run: r.ID, Block: block, Folder: true}))
+	}
+	return row
+}
+
+// runOutcome is green only for work that is known to be done.
+func runOutcome(o scheduler.Outcome) (icon string, words catalog.Phrase) {
+	switch o {
+	case scheduler.Succeeded:
+		return "✅", "succeeded"
+	case scheduler.Finished:
+		return "🏁", "finished"
+	case scheduler.Blocked:
+		return "🛑", "blocked"
+	case scheduler.TimedOut:
+		return "⌛", "timed out"
+	case scheduler.Missed:
+		return "⚠️", "missed"
+	}
+	return "❌", "failed"
+}
+
+// runCause takes the exit status as its argument.
+func runCause(c scheduler.Cause) catalog.Phrase {
+	switch c {
+	case scheduler.CauseExit:
+		return "It exited with status {1}."
+	case scheduler.CauseVerify:
+		return "Its verify command exited with status {1}."
+	case scheduler.CauseNoHook:
+		return "The agent's hook never reported in, so its actions were not checked."
+	case scheduler.CauseBlocks:
+		return "It was ended after too many blocked actions."
+	case scheduler.CauseTimeLimit:
+		return "It reached its time limit, and was ended."
+	case scheduler.CauseStopped:
+		return "A person stopped it."
+	case scheduler.CauseInterrupted:
+		return "sayso stopped while it ran. It may have done part of its work, and is not run again."
+	case scheduler.CauseDown:
+		return "sayso was not running, or the machine was asleep."
+	case scheduler.CauseOverlap:
+		return "The run before it was still going."
+	case scheduler.CauseBusy:
+		return "Other jobs kept it waiting past its catch_up window."
+	}
+	return "It could not start."
+}

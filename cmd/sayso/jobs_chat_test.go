@@ -1,0 +1,141 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"sayso/bot/bottest"
+	"sayso/bot/checkpoint"
+	"sayso/channels/chattest"
+	"sayso/channels/chattest/fakes"
+)
+
+// jobChat is a daemon with jobs, whose cards go to a room in which Ann approves.
+func jobChat(t *testing.T, chat chattest.Service, box *bottest.Box, config ...string) (do func(command string) *chattest.Act) {
+	t.Helper()
+	room, ann := chat.Room(), chat.Person("ann")
+	box.Env = append(box.Env, chat.Env()...)
+	box.Configure(append(config, chat.Config(room, ann))...)
+	box.Serve()
+	chat.WaitListening()
+	return func(command string) *chattest.Act { return chat.Command(ann, room, command) }
+}
+
+func TestBlockedJobIsReportedInItsThreadAndCanBeAllowedFromThere(t *testing.T) {
+	t.Parallel()
+	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
+		box, topic, ann := bottest.New(t), chat.Topic(), chat.Person("ann")
+		box.Write("build/out", "")
+		jobChat(t, chat, box, jobConfig(box, "clean", `command = "rm -rf build"`, fmt.Sprintf("chat = %q\nthread = %q", topic.Chat, topic.Thread)))
+		box.Run("jobs", "run", "clean").Want(exitDenied)
+		report := chat.Wait(chattest.In(topic), chattest.Says("clean", "blocked", "rm -rf build", "not confined"))
+		if len(chat.Messages()) != 1 || strings.Contains(report.Text, "✅") {
+			t.Errorf("the chat has %v", chat.Messages())
+		}
+
+		chat.Tap(chat.Person("eve"), report, "Allow this command").Reply(chattest.Says("not an approver"))
+		act := chat.Tap(ann, report, "Allow this command")
+		question := replyWithButton(chat, act, "Confirm")
+		if box.Run("jobs", "run", "clean").Want(exitDenied); !strings.Contains(question.Text, box.Project) {
+			t.Errorf("the question is %v", question)
+		}
+		chat.Tap(ann, question, "Confirm").Reply(chattest.Says("Allowed"))
+		box.Run("jobs", "run", "clean").Want(0)
+		chat.Wait(chattest.In(topic), chattest.Says("succeeded", "working again"))
+		box.Run("jobs", "show", "clean").Want(0, "Allowed by", "rm -rf build in")
+	})
+}
+
+// replyWithButton finds the answer to a tap, which is private in Slack and a message in Telegram.
+func replyWithButton(chat chattest.Service, act *chattest.Act, label string) chattest.Message {
+	if chat.Name() == "slack" {
+		return act.Reply(chattest.Offers(label))
+	}
+	return chat.Wait(chattest.Offers(label))
+}
+
+func TestJobsAreRunAndPausedFromChat(t *testing.T) {
+	t.Parallel()
+	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
+		box, ann := bottest.New(t), chat.Person("ann")
+		config := []string{`language = "zh"`, jobConfig(box, "z", `command = "echo '<b>@channel</b> /stop'; exit 4"`, `notify = "trouble"`)}
+		for i := range 5 {
+			config = append(config, jobConfig(box, fmt.Sprint(i, strings.Repeat("长", 63)), `command = "true"`))
+		}
+		do := jobChat(t, chat, box, config...)
+		more := do("jobs").Reply(chattest.Says("定时任务"))
+		list := replyWithButton(chat, chat.TapData(ann, more, more.Buttons[5][0].Data), "立即运行 · z")
+		chat.Tap(ann, list, "立即运行 · z")
+		if report := chat.Wait(chattest.Says("失败", "退出状态为 4", "<b>@channel</b> /stop")); len(report.Live)+len(report.Mentions) > 0 {
+			t.Errorf("output became live: %v", report)
+		}
+		chat.Tap(ann, list, "暂停 · z")
+		chat.WaitOn(list, chattest.Offers("恢复 · z"))
+		box.Run("jobs", "run", "z").Want(1, "paused")
+		do("jobs resume z").Reply(chattest.Says("已恢复"))
+		do("jobs run y").Reply(chattest.Says("没有这个定时任务"))
+	})
+}
+
+func TestJobsFromTheCommandLineWaitForAnApprover(t *testing.T) {
+	t.Parallel()
+	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
+		box := bottest.New(t)
+		jobChat(t, chat, box)
+		answer := func(label, shown string, args ...string) bottest.Result {
+			cli := box.Start(append([]string{"jobs"}, args...)...)
+			asked := chat.Wait(chattest.Says(shown), chattest.Offers(label))
+			chat.Tap(chat.Person("ann"), asked, label)
+			chat.WaitOn(asked, chattest.Not(chattest.Offers(label)))
+			return cli.Wait()
+		}
+		add := []string{"add", "new", "--schedule", "0 0 29 2 *", "--allow", "rm -rf build", "-c", "rm -rf build"}
+		answer("Refuse", "rm -rf build", add...).Want(exitDenied)
+		box.Run("jobs", "run", "new").Want(1, "no such job")
+		answer("Once", "full-access", add...).Want(0, "Added new")
+		box.Run("jobs", "run", "new").Want(0)
+		box.Run("jobs", "pause", "new").Want(0)
+		answer("Once", "Resume", "resume", "new").Want(0)
+		box.Run("jobs", "remove", "new").Want(0)
+
+		box.Write("crontab", "0 0 29 2 * rm -rf ~/project/old/a\n")
+		answer("Once", "old/a", "import", "crontab").Want(0, "line 1 (rm) would be blocked", "Added 1 job")
+		box.Run("jobs", "run", "rm").Want(exitDenied, "sayso jobs allow rm --folder")
+		answer("Once", "under "+box.Path("old"), "allow", "rm", "--folder").Want(0)
+		box.Run("jobs", "run", "rm").Want(0)
+	})
+}
+
+func TestCardsFromTheSandboxSaySo(t *testing.T) {
+	t.Parallel()
+	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
+		box := sandboxBox(t)
+		box.Write("build/out", "")
+		jobChat(t, chat, box)
+		cli := box.Start("sandbox", "--write", "--", "sayso", "run", "--", "rm", "-rf", "build")
+		chat.Tap(chat.Person("ann"), chat.Wait(chattest.Says("rm -rf build", "Confined", "workspace-write")), "Once")
+		if cli.Wait().Want(0); box.Exists("build") {
+			t.Error("the approved command did not run")
+		}
+	})
+}
+
+func TestRestoringARunsCheckpointRunsTheJobAgain(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("needs git")
+	}
+	box := bottest.New(t)
+	box.Write("notes", "start\n")
+	box.Configure("checkpoints = true", jobConfig(box, "append", `command = "echo more >> notes"`))
+	box.Serve()
+	box.Run("jobs", "run", "append").Want(0)
+	first := bottest.Lines[checkpoint.Checkpoint](box.Run("checkpoints", "list", "--json").Want(0))[0]
+	box.Run("jobs", "run", "append").Want(0)
+	box.Run("checkpoints", "restore", first.ID, "--rerun").Want(0, "append: succeeded")
+	if got := readFile(t, box.Path("notes")); got != "start\nmore\n" {
+		t.Errorf("got %q", got)
+	}
+}
