@@ -14,7 +14,7 @@ const (
 	List     api.Call[approvals.Page, []scheduler.Entry]   = "/v1/admin/jobs"
 	Show     api.Call[Named, scheduler.Entry]              = "/v1/admin/jobs/show"
 	Forecast api.Call[Jobs, []launch.Forecast]             = "/v1/admin/jobs/forecast"
-	Troubles api.Call[api.None, []Trouble] = "/v1/admin/jobs/troubles"
+	Troubles api.Call[api.None, []Trouble]                 = "/v1/admin/jobs/troubles"
 	Add      api.Call[Jobs, approvals.Decision]            = "/v1/admin/jobs/add"
 	Remove   api.Call[Named, api.None]                     = "/v1/admin/jobs/remove"
 	Pause    api.Call[Named, api.None]                     = "/v1/admin/jobs/pause"
@@ -39,7 +39,7 @@ type Jobs struct {
 
 // Trouble is what would keep a stored job from starting.
 type Trouble struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
 	Trouble string `json:"trouble"`
 }
 
