@@ -141,7 +141,7 @@ func (d *daemon) offerPairing(ctx context.Context) error {
 
 func (d *daemon) serveChatCalls() {
 	server.Handle(d.admin, chatapi.Invite, func(ctx context.Context, from chatapi.Inviter) (channels.Invitation, error) {
-		invitation, err := d.hub.Invite(ctx, from.Terminal)
+		invitation, err := d.hub.Invite(ctx, from.Terminal && server.OnTerminal(ctx))
 		return invitation, pairingError(err)
 	})
 	server.Handle(d.admin, chatapi.AwaitPairing, func(ctx context.Context, c chatapi.Code) (approvals.Person, error) {

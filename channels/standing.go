@@ -105,11 +105,11 @@ func (v Voice) bounds(c approvals.Coverage) []card.Span {
 func scopePhrase(kind string) catalog.Phrase {
 	switch kind {
 	case "folder":
-		return "• {1} anywhere in the folder {2}"
+		return "• {1}: anywhere in the folder {2}"
 	case "file":
-		return "• {1} the file {2}"
+		return "• {1}: the file {2}"
 	case "host":
-		return "• {1} the host {2}"
+		return "• {1}: the host {2}"
 	}
 	return "• Any call of the tool {2}"
 }
@@ -119,11 +119,11 @@ func familyPhrase(family action.Family) catalog.Phrase {
 	case action.FamilyRead:
 		return "Reading"
 	case action.FamilyPersonal:
-		return "Reading credentials or personal data in"
+		return "Reading credentials or personal data"
 	case action.FamilyWrite:
 		return "Writing or deleting"
 	case action.FamilySend:
-		return "Sending to"
+		return "Sending"
 	}
 	return "Running"
 }
