@@ -32,7 +32,9 @@ func (g *Gate) DeliverIn(tx kv.Tx, id string, d Delivery) error {
 	r.Deliveries = slices.DeleteFunc(r.Deliveries, func(old Delivery) bool { return old.Channel == d.Channel })
 	r.Deliveries = append(r.Deliveries, d)
 	if r.undeliverable() {
-		return g.giveUp(tx, &r)
+		logged := &writeTx{Tx: tx}
+		g.announce(logged)
+		return g.giveUp(logged, &r)
 	}
 	return save(tx, &r)
 }

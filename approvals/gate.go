@@ -44,6 +44,8 @@ type Gate struct {
 	unwritten logBuffer
 	flushing  sync.Mutex
 	waiters   presence
+	// alive is the test that Adopt was last given.
+	alive atomic.Pointer[func(instance string) bool]
 }
 
 // Caller is who asks, as established by the credential and never by what the client claims.
@@ -78,7 +80,7 @@ func New(ctx context.Context, store kv.Store, opts Options) (*Gate, error) {
 		opts.Instance = rand.Text()
 	}
 	g := &Gate{store: store, opts: opts}
-	g.appliers = map[string]Applier{ChangeMode: g.applyMode, ChangeResume: g.applyResume, ChangeApprover: g.applyApprover}
+	g.appliers = map[string]Applier{ChangeMode: g.applyMode, ChangeResume: g.applyResume, ChangeApprover: g.applyApprover, ChangeToken: g.applyToken}
 	g.unwritten.filled = make(chan struct{}, 1)
 	g.waiters.init(g.abandon)
 	g.policy.Store(new(Policy{}.withDefaults()))
@@ -127,12 +129,15 @@ type writeTx struct {
 // rejection is an answer to the caller that rolls an update back, and is no fault of the store.
 type rejection struct{ error }
 
+func (r rejection) Unwrap() error { return r.error }
+
 // update commits the buffered log entries ahead of what fn writes, which keeps the log in order.
 func (g *Gate) update(ctx context.Context, fn func(tx kv.Tx) error) error {
 	var buffered []Entry
 	var tx writeTx
 	err := g.store.Update(ctx, func(inner kv.Tx) error {
 		tx.Tx, buffered = inner, g.unwritten.take()
+		g.announce(&tx)
 		if err := appendEntries(&tx, buffered); err != nil {
 			return err
 		}
@@ -148,10 +153,16 @@ func (g *Gate) update(ctx context.Context, fn func(tx kv.Tx) error) error {
 		}
 		return err
 	}
-	if g.opts.OnEntry != nil {
-		for _, e := range tx.entries {
-			g.opts.OnEntry(e)
-		}
-	}
 	return nil
+}
+
+// announce tells OnEntry of the entries written in tx, if it commits.
+func (g *Gate) announce(tx *writeTx) {
+	if g.opts.OnEntry != nil {
+		tx.OnCommit(func() {
+			for _, e := range tx.entries {
+				g.opts.OnEntry(e)
+			}
+		})
+	}
 }

@@ -90,8 +90,12 @@ func (p *presence) close() {
 	}
 }
 
-// abandon ends a request whose waiter stayed away, unless it has turned up at another instance.
+// abandon ends a request whose waiter stayed away, unless it has turned up at another instance, or
+// its lost instance has come back and watches for it again.
 func (g *Gate) abandon(id, holder string) error {
+	if holder != g.opts.Instance && (*g.alive.Load())(holder) {
+		return nil
+	}
 	err := g.edit(context.Background(), id, func(tx kv.Tx, r *Request) error {
 		if !r.isOpen() || r.Change != "" || r.Books.Holder != holder {
 			return nil
@@ -105,8 +109,9 @@ func (g *Gate) abandon(id, holder string) error {
 }
 
 // Adopt starts the count for the waiters of instances that are no longer alive. A lone daemon calls
-// it once as it starts, with no instance alive; replicas call it whenever one of them is lost.
+// it once as it starts, with no instance alive; among replicas, the leader calls it now and then.
 func (g *Gate) Adopt(ctx context.Context, alive func(instance string) bool) error {
+	g.alive.Store(&alive)
 	rows, err := kv.Read(ctx, g.store, func(tx kv.Tx) ([]kv.Row[string], error) {
 		return openByAgent.Rows(tx, kv.Range{})
 	})

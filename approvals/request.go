@@ -137,6 +137,7 @@ const (
 	CauseAtAgent  Cause = "answered_at_agent"
 	CauseStopped  Cause = "stopped"
 	CauseModified Cause = "modified"
+	CauseRevoked  Cause = "revoked"
 )
 
 func (c Cause) String() string {
@@ -145,6 +146,8 @@ func (c Cause) String() string {
 		return "it was answered at the agent's terminal"
 	case CauseStopped:
 		return "the agent was stopped"
+	case CauseRevoked:
+		return "the agent's token was revoked or replaced"
 	case CauseModified:
 		return "what it would run changed after the card was shown"
 	default:

@@ -64,6 +64,9 @@ func (q *inquiry) scope() Scope { return Scope{q.Action.Agent, q.Action.Session}
 
 func (q *inquiry) load(tx kv.Tx) (Controls, error) {
 	controls, err := q.gate.controlsIn(tx)
+	if err == nil {
+		err = q.caller.checkName(tx, q.Action.Agent)
+	}
 	if err != nil {
 		return controls, err
 	}

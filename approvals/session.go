@@ -117,11 +117,16 @@ func (g *Gate) Tell(ctx context.Context, caller Caller, e Event) error {
 		caller.Run.heard(e)
 		return nil
 	case e.Kind == ToolFinished:
-		return g.toolFinished(ctx, e)
+		return g.toolFinished(ctx, caller, e)
 	case e.Kind == SessionStarted || e.Session == "" && e.Task == "":
 		return nil
 	}
-	return g.update(ctx, func(tx kv.Tx) error { return g.turn(tx, e) })
+	return g.update(ctx, func(tx kv.Tx) error {
+		if err := caller.checkName(tx, e.Agent); err != nil {
+			return err
+		}
+		return g.turn(tx, e)
+	})
 }
 
 // turn applies a task or session boundary.
@@ -194,7 +199,7 @@ func dropTaskTrust(tx kv.Tx, scope Scope, task string) error {
 }
 
 // toolFinished writes nothing for the many calls that raised no card.
-func (g *Gate) toolFinished(ctx context.Context, e Event) error {
+func (g *Gate) toolFinished(ctx context.Context, caller Caller, e Event) error {
 	if e.Action == nil {
 		return invalid(`a tool_done event needs its "action"`)
 	}
@@ -210,7 +215,7 @@ func (g *Gate) toolFinished(ctx context.Context, e Event) error {
 	}
 	return g.update(ctx, func(tx kv.Tx) error {
 		r, found, err := requestVia(tx, calls, row)
-		if !found || r.isOpen() && !r.Prompted {
+		if !found || r.Token != caller.Token || r.isOpen() && !r.Prompted {
 			return err
 		}
 		if err := calls.Delete(tx, row); err != nil {

@@ -102,6 +102,10 @@ func (g *Gate) Backfill(ctx context.Context, caller Caller, list []Entry) error 
 			return invalid(`an action decided offline needs its time in "offline"`)
 		}
 	}
+	list, err := g.markBorrowedNames(ctx, caller, list)
+	if err != nil {
+		return err
+	}
 	for _, e := range list {
 		name := func(s string) string { s, _ = clip(s, 256); return s }
 		kept := Entry{

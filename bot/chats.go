@@ -29,7 +29,7 @@ func (d *daemon) wireChats(context.Context) error {
 	if len(drivers) == 0 && d.Stdin != nil && d.Stdout != nil {
 		drivers = append(drivers, terminal.New(terminal.Options{In: d.Stdin, Out: d.Stdout, Scripted: d.Scripted}))
 	}
-	opts := channels.Options{Store: d.leaderStore, Log: d.Log}
+	opts := channels.Options{Store: d.leaderStore, Alive: d.alive, OnFailure: d.metrics.DeliveryFailed, Log: d.Log}
 	for _, driver := range drivers {
 		opts.Chats = append(opts.Chats, channels.Chat{Driver: driver, Home: homes(cfg)[driver.Traits().Name]})
 	}

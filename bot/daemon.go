@@ -20,11 +20,12 @@ import (
 	"sayso/approvals/kv"
 	"sayso/bot/api"
 	"sayso/bot/config"
+	"sayso/bot/metrics"
 	"sayso/bot/paths"
+	"sayso/bot/replica"
 	"sayso/bot/server"
 	"sayso/channels"
 	"sayso/scheduler"
-	"sayso/storage"
 )
 
 // Options say where a daemon keeps its files and how it talks to whoever started it.
@@ -61,7 +62,11 @@ type daemon struct {
 	hasChat bool
 
 	// store is for all; leaderStore refuses updates once this daemon is no longer the leader.
-	store, leaderStore kv.Store
+	store       database
+	leaderStore kv.Store
+	// replica is nil for a daemon with a file of its own.
+	replica *replica.Replica
+	metrics *metrics.Metrics
 
 	// What the parts add as they are wired.
 	tasks       []task // run on every replica
@@ -86,7 +91,7 @@ func Serve(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	defer unlock()
-	store, err := storage.Open(opts.Paths.Database())
+	store, err := openStore(ctx, cfg, opts.Paths)
 	if err != nil {
 		return err
 	}
@@ -103,10 +108,14 @@ func Serve(ctx context.Context, opts Options) (err error) {
 // wire joins the parts. Nothing runs until they all are there.
 func (d *daemon) wire(ctx context.Context) error {
 	for _, part := range []func(context.Context) error{
+		d.wireStore,
 		d.wireGate,
+		d.wireReplicas,
+		d.wireMonitor,
 		d.wireWeb,
 		d.wireStatus,
 		d.wireChats,
+		d.wireListen,
 		d.wireJobs,
 		// The parts above hear of a changed config file, and the sockets open once it is in force.
 		d.wireConfig,
@@ -156,11 +165,8 @@ func (d *daemon) wireSockets(context.Context) error {
 }
 
 func (d *daemon) run(ctx context.Context) error {
-	if err := d.gate.Adopt(ctx, func(string) bool { return false }); err != nil {
-		return err
-	}
 	d.Log.Info("sayso is running", "version", Version(), "socket", d.Paths.AgentSocket())
-	err := runAll(ctx, append(d.tasks, d.leaderTasks...))
+	err := runAll(ctx, d.tasks)
 	// Checks that were answered while the gate was stopping are still to be logged.
 	return errors.Join(err, d.gate.Flush(context.WithoutCancel(ctx)))
 }

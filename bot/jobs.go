@@ -21,7 +21,7 @@ import (
 
 func (d *daemon) wireJobs(ctx context.Context) error {
 	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ(), Before: d.checkpointRun}
-	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Report: d.hub.ReportRun, Log: d.Log})
+	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Report: d.hub.ReportRun, OnEnd: d.metrics.JobRan, Log: d.Log})
 	d.hub.ServeJobs(d.jobs)
 	configure := func(ctx context.Context, cfg config.Config) error {
 		return d.jobs.Configure(ctx, cfg.Jobs, cfg.MaxJobs)
@@ -49,9 +49,7 @@ func (d *daemon) checkpointRun(ctx context.Context, job scheduler.Job, dir strin
 func serveJobs(mux *http.ServeMux, jobs *scheduler.Scheduler, launcher launch.Launcher) {
 	var nobody approvals.Person
 	handleJob(mux, jobapi.List, func(ctx context.Context, page approvals.Page) ([]scheduler.Entry, error) {
-		if page.Limit <= 0 || page.Limit > api.MaxPage {
-			page.Limit = api.MaxPage
-		}
+		page.Limit = server.PageSize(page.Limit)
 		return jobs.Jobs(ctx, page)
 	})
 	handleJob(mux, jobapi.Show, func(ctx context.Context, job jobapi.Named) (scheduler.Entry, error) {

@@ -35,7 +35,9 @@ type Options struct {
 	Store kv.Store
 	// Alive reports whether another gate instance still runs. Nil suits a lone daemon.
 	Alive func(instance string) bool
-	Log   *slog.Logger
+	// OnFailure, if not nil, hears of each call from the outbox that a chat fails.
+	OnFailure func(chat string)
+	Log       *slog.Logger
 }
 
 // Hub shows the gate's requests in the chats and brings back the answers.
@@ -43,6 +45,7 @@ type Hub struct {
 	gate     *approvals.Gate
 	store    kv.Store
 	alive    func(instance string) bool
+	failed   func(chat string)
 	log      *slog.Logger
 	chats    []*chat
 	commands []Command
@@ -73,6 +76,7 @@ func New(gate *approvals.Gate, opts Options) *Hub {
 		gate:   gate,
 		store:  cmp.Or(opts.Store, gate.Store()),
 		alive:  opts.Alive,
+		failed: opts.OnFailure,
 		log:    cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		alerts: rate.Sometimes{Interval: alertInterval},
 	}

@@ -165,6 +165,9 @@ func (l *lane) take(ctx context.Context, e errand, s *step) error {
 	}
 	ref, err := s.make(ctx, l.driver)
 	if err != nil && ctx.Err() == nil {
+		if l.failed != nil {
+			l.failed(l.Name)
+		}
 		return l.recover(ctx, e, s, card.AsError(err), start)
 	} else if err != nil {
 		return err

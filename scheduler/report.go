@@ -36,6 +36,9 @@ func (s *Scheduler) conclude(tx kv.Tx, e *Entry, r Run) error {
 		e.Active = ""
 	}
 	e.Last = &LastRun{ID: r.ID, Outcome: r.Outcome, Ended: r.Ended}
+	if s.opts.OnEnd != nil {
+		tx.OnCommit(func() { s.opts.OnEnd(r) })
+	}
 	report, worth := e.judge(r)
 	if err := errors.Join(runs.Put(tx, r.ID, r), e.save(tx)); err != nil || !worth || s.opts.Report == nil {
 		return err

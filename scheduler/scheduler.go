@@ -28,7 +28,9 @@ type Options struct {
 	Launcher Launcher
 	// Report may be nil.
 	Report Reporter
-	Log    *slog.Logger
+	// OnEnd, if not nil, hears of each run once its end is stored.
+	OnEnd func(Run)
+	Log   *slog.Logger
 }
 
 // Scheduler keeps jobs in the gate's store. Any replica may call any method but Run.

@@ -28,7 +28,7 @@ var shapes = [...]shape{
 	{"glsa_", 30, false}, {"sntrys_", 30, false}, {"sntryu_", 30, false}, // Grafana, Sentry
 	{"lin_api_", 30, false}, {"ntn_", 40, false}, {"ATATT", 40, false}, // Linear, Notion, Atlassian
 	{"tskey-", 20, false}, {"sbp_", 40, false}, {"dapi", 32, false}, // Tailscale, Supabase, Databricks
-	{"AGE-SECRET-KEY-", 40, false},
+	{"AGE-SECRET-KEY-", 40, false}, {"sayso_", 26, false},
 	{"eyJ", 30, true}, // JSON Web Tokens
 }
 

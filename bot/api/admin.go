@@ -59,6 +59,10 @@ type Status struct {
 	Channels []Channel          `json:"channels"`
 	Waiting  int                `json:"waiting"`
 	Controls approvals.Controls `json:"controls"`
+	// Listen is where other machines reach it, and Machines are their tokens.
+	Listen   string            `json:"listen,omitempty"`
+	Machines []approvals.Token `json:"machines,omitempty"`
+	Replicas []Replica         `json:"replicas,omitempty"`
 	// Warnings are troubles of the daemon itself, each with its fix.
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -32,25 +32,39 @@ const (
 	retryPause  = 100 * time.Millisecond
 )
 
+// How many seconds one call waits. A waiter at a frozen replica must give up on it, and reach another,
+// before the others count it as gone.
+const localPoll, remotePoll = 25, 8
+
 // ErrRemote reports that this machine is logged in to a remote daemon, which Local cannot reach.
 var ErrRemote = errors.New("this machine is logged in to a remote sayso")
 
 // Client asks the gate. It is safe for concurrent use.
 type Client struct {
 	transport Transport
-	paths     paths.Paths
+	// paths are this machine's, and kept is where the standing and the backlog are.
+	paths, kept paths.Paths
+	// poll is how many seconds one call waits for a request.
+	poll uint16
 	// remembers is false behind SocketVariable: a run must not fall back on the owner's mode and rules.
 	remembers bool
 }
 
 // New returns a client that keeps what it hears under p.
-func New(t Transport, p paths.Paths) *Client { return &Client{t, p, true} }
+func New(t Transport, p paths.Paths) *Client {
+	return &Client{transport: t, paths: p, kept: p, poll: localPoll, remembers: true}
+}
+
+// Remote is New for a daemon on another machine.
+func Remote(t Transport, p paths.Paths) *Client {
+	return &Client{transport: t, paths: p, kept: p.Remote(), poll: remotePoll, remembers: true}
+}
 
 // Local returns the client for the daemon on this machine, or ErrRemote.
 func Local() (*Client, error) {
 	p, err := paths.Find()
 	if socket := os.Getenv(SocketVariable); socket != "" {
-		return &Client{transport: Socket(socket), paths: p}, nil
+		return &Client{transport: Socket(socket), paths: p, poll: localPoll}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -184,7 +198,7 @@ func (c *Client) wait(ctx context.Context, request approvals.Decision) approvals
 	limited, cancel := context.WithTimeout(ctx, time.Duration(request.SecondsLeft*float64(time.Second))+briefLimit)
 	defer cancel()
 	// Coming back now and then finds a connection that died in silence, and keeps proxies from closing it.
-	waiter := api.Waiter{ID: request.ID, Secret: nonce(), Seconds: 25}
+	waiter := api.Waiter{ID: request.ID, Secret: nonce(), Seconds: c.poll}
 	for {
 		call, cancelCall := context.WithTimeout(limited, time.Duration(waiter.Seconds)*time.Second+briefLimit)
 		d, err := Call(call, c.transport, api.Wait, waiter)

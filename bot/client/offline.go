@@ -29,7 +29,7 @@ func (c *Client) recall() memory {
 	if !c.remembers {
 		return memory{}
 	}
-	raw, _ := os.ReadFile(c.paths.Standing()) // a client with no memory is only stricter
+	raw, _ := os.ReadFile(c.kept.Standing()) // a client with no memory is only stricter
 	return parseMemory(raw)
 }
 
@@ -60,7 +60,7 @@ func (c *Client) refresh(ctx context.Context, known *memory) bool {
 // forget drops a standing that is known to be out of date.
 func (c *Client) forget() {
 	if c.remembers {
-		_ = os.Remove(c.paths.Standing())
+		_ = os.Remove(c.kept.Standing())
 	}
 }
 
@@ -75,12 +75,12 @@ func (c *Client) remember(s approvals.Standing, known *memory) error {
 	}
 	raw := append([]byte(line+"\n"), encoded...)
 	*known = parseMemory(raw)
-	draft := c.paths.Standing() + "." + nonce()
+	draft := c.kept.Standing() + "." + nonce()
 	defer os.Remove(draft)
-	if err := errors.Join(os.MkdirAll(c.paths.State, 0o700), os.WriteFile(draft, raw, 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(c.kept.State, 0o700), os.WriteFile(draft, raw, 0o600)); err != nil {
 		return err
 	}
-	return os.Rename(draft, c.paths.Standing())
+	return os.Rename(draft, c.kept.Standing())
 }
 
 func (c *Client) decideOffline(sub approvals.Submission, known memory, trouble error) approvals.Decision {
@@ -92,7 +92,7 @@ func (c *Client) decideOffline(sub approvals.Submission, known memory, trouble e
 }
 
 func (c *Client) addToBacklog(e approvals.Entry) error {
-	if err := os.MkdirAll(c.paths.State, 0o700); err != nil {
+	if err := os.MkdirAll(c.kept.State, 0o700); err != nil {
 		return err
 	}
 	f, err := c.lockBacklog(syscall.LOCK_EX)
@@ -104,7 +104,7 @@ func (c *Client) addToBacklog(e approvals.Entry) error {
 }
 
 func (c *Client) lockBacklog(how int) (*os.File, error) {
-	f, err := os.OpenFile(c.paths.Backlog(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := os.OpenFile(c.kept.Backlog(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (c *Client) lockBacklog(how int) (*os.File, error) {
 // sendBacklog hands in what it can. The rest stays for the next contact.
 func (c *Client) sendBacklog(ctx context.Context) {
 	const batch = 500
-	if info, err := os.Stat(c.paths.Backlog()); !c.remembers || err != nil || info.Size() == 0 {
+	if info, err := os.Stat(c.kept.Backlog()); !c.remembers || err != nil || info.Size() == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, briefLimit/2)

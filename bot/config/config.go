@@ -166,6 +166,9 @@ func fullPath(p, dir string) (string, error) {
 	return filepath.Abs(filepath.Join(dir, p))
 }
 
+// Digest changes whenever the file does.
+func (c Config) Digest() string { return c.digest }
+
 // Policy is the gate's part of the settings. The daemon adds Protected and Reviewer.
 func (c Config) Policy() approvals.Policy {
 	p := approvals.Policy{

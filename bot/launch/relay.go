@@ -28,6 +28,14 @@ var askingCall = regexp.MustCompile(`^/v1/[a-z-]+$`)
 // Relay passes the calls of a confined agent on to the daemon, which may restart in the meantime.
 // No path leads from it to the calls that administer.
 func Relay(admin client.Transport, mode sandbox.Mode) http.Handler {
+	return relay(admin, confinedPrefix(mode))
+}
+
+// RelayRemote is Relay to a team's server. The token stays outside the sandbox, and since the server
+// cannot check that the agent is confined, its cards do not say so.
+func RelayRemote(server client.Transport) http.Handler { return relay(server, "") }
+
+func relay(to client.Transport, prefix string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !askingCall.MatchString(r.URL.Path) {
 			server.Fail(w, &api.Error{Status: http.StatusNotFound, Message: "from inside a sandbox, sayso can only be asked"})
@@ -38,7 +46,7 @@ func Relay(admin client.Transport, mode sandbox.Mode) http.Handler {
 			server.Fail(w, &api.Error{Status: http.StatusBadRequest, Message: err.Error()})
 			return
 		}
-		status, reply, err := admin.Post(r.Context(), confinedPrefix(mode)+r.URL.Path, body)
+		status, reply, err := to.Post(r.Context(), prefix+r.URL.Path, body)
 		if err != nil {
 			server.Fail(w, err)
 			return

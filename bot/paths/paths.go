@@ -60,6 +60,9 @@ func (p Paths) Standing() string { return filepath.Join(p.State, "standing") }
 // Backlog holds what clients decided while the daemon was out of reach.
 func (p Paths) Backlog() string { return filepath.Join(p.State, "backlog.jsonl") }
 
+// Remote keeps the standing and backlog of a remote daemon apart from those of this machine's own.
+func (p Paths) Remote() Paths { return Paths{p.Config, filepath.Join(p.State, "remote"), p.Data} }
+
 // Checkpoints is the folder of the checkpoint stores.
 func (p Paths) Checkpoints() string { return filepath.Join(p.Data, "checkpoints") }
 

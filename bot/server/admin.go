@@ -14,18 +14,18 @@ func Admin(gate *approvals.Gate) *http.ServeMux {
 	mux := NewMux()
 	var nobody approvals.Person
 	Handle(mux, api.Pending, func(ctx context.Context, page approvals.Page) ([]approvals.Request, error) {
-		page.Limit = pageSize(page.Limit)
+		page.Limit = PageSize(page.Limit)
 		return gate.Pending(ctx, page)
 	})
 	Handle(mux, api.Grants, func(ctx context.Context, page approvals.Page) ([]approvals.Grant, error) {
-		page.Limit = pageSize(page.Limit)
+		page.Limit = PageSize(page.Limit)
 		return gate.Grants(ctx, page)
 	})
 	Handle(mux, api.WithdrawGrant, func(ctx context.Context, ref api.Ref) (api.None, error) {
 		return api.None{}, gate.WithdrawGrant(ctx, ref.ID, nobody)
 	})
 	Handle(mux, api.Log, func(ctx context.Context, q api.LogQuery) ([]approvals.Entry, error) {
-		q.Limit = pageSize(q.Limit)
+		q.Limit = PageSize(q.Limit)
 		if q.Follow {
 			return gate.AwaitLog(ctx, q.LogQuery)
 		}
@@ -63,7 +63,8 @@ func Admin(gate *approvals.Gate) *http.ServeMux {
 	return mux
 }
 
-func pageSize(limit int) int {
+// PageSize is how many items a call lists when it is asked for limit.
+func PageSize(limit int) int {
 	if limit <= 0 {
 		return api.MaxPage
 	}

@@ -82,11 +82,14 @@ func statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, approvals.ErrInvalid):
 		return http.StatusBadRequest
+	case errors.Is(err, approvals.ErrBadToken):
+		return http.StatusUnauthorized
 	case errors.Is(err, approvals.ErrNotApprover):
 		return http.StatusForbidden
-	case errors.Is(err, approvals.ErrUnknownRequest), errors.Is(err, approvals.ErrUnknownGrant), errors.Is(err, approvals.ErrUnknownApprover):
+	case errors.Is(err, approvals.ErrUnknownRequest), errors.Is(err, approvals.ErrUnknownGrant),
+		errors.Is(err, approvals.ErrUnknownToken), errors.Is(err, approvals.ErrUnknownApprover):
 		return http.StatusNotFound
-	case errors.Is(err, approvals.ErrKeyReused), errors.Is(err, approvals.ErrNotStopped):
+	case errors.Is(err, approvals.ErrKeyReused), errors.Is(err, approvals.ErrNotStopped), errors.Is(err, approvals.ErrTokenExists):
 		return http.StatusConflict
 	case errors.Is(err, approvals.ErrTooMany):
 		return http.StatusTooManyRequests

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"sayso/approvals"
 	"sayso/bot/api"
 	"sayso/bot/client"
+	"sayso/bot/client/remote"
 	"sayso/bot/paths"
 	"sayso/channels/card"
 )
@@ -18,7 +20,7 @@ import (
 const adminLimit = 30 * time.Second
 
 // agentClient connects with the right to ask.
-func agentClient() (*client.Client, error) { return client.Local() }
+func agentClient() (*client.Client, error) { return remote.Client() }
 
 // admin makes a call with the right to administer.
 func admin[In, Out any](ctx context.Context, call api.Call[In, Out], in In) (Out, error) {
@@ -33,7 +35,13 @@ func adminWait[In, Out any](ctx context.Context, call api.Call[In, Out], in In) 
 	if err != nil {
 		return out, err
 	}
-	return client.Call(ctx, client.Socket(p.AdminSocket()), call, in)
+	out, err = client.Call(ctx, client.Socket(p.AdminSocket()), call, in)
+	if errors.Is(err, client.ErrNotRunning) {
+		if login, loggedOut := remote.Load(p); loggedOut == nil {
+			err = fmt.Errorf("this machine is logged in to %s, where it can only ask; run this command on that server, or use the chat", login.URL)
+		}
+	}
+	return out, err
 }
 
 // change makes a call that may need an approver's yes, and waits for that. It returns nil once the

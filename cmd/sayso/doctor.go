@@ -88,6 +88,9 @@ func diagnoseConfig() []diagnosis {
 }
 
 func diagnoseDaemon(ctx context.Context) []diagnosis {
+	if report := diagnoseLogin(ctx); report != nil {
+		return report
+	}
 	status, err := settledStatus(ctx)
 	if errors.Is(err, client.ErrNotRunning) {
 		return []diagnosis{{faulty, "daemon", err.Error() + ". Until then, risky actions are denied"}}

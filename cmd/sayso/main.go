@@ -86,6 +86,12 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		checkpointsCommand(),
 	)
 	root.AddCommand(hookCommand())
+	addGroup(root, "Team:",
+		tokensCommand(),
+		loginCommand(),
+		logoutCommand(),
+		moveCommand(),
+	)
 	return root
 }
 

@@ -139,6 +139,6 @@ func readHidden(ctx context.Context, prompt string) (string, error) {
 	case err := <-read:
 		return string(typed), err
 	case <-ctx.Done():
-		return "", errors.Join(errors.New("interrupted; the passphrase was not set"), term.Restore(fd, before))
+		return "", errors.Join(errors.New("interrupted; nothing was changed"), term.Restore(fd, before))
 	}
 }

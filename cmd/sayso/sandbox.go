@@ -13,6 +13,7 @@ import (
 
 	"sayso/bot/agents"
 	"sayso/bot/client"
+	"sayso/bot/client/remote"
 	"sayso/bot/launch"
 	"sayso/bot/paths"
 	"sayso/channels/card"
@@ -63,7 +64,13 @@ func runConfined(ctx context.Context, setup launch.Setup, argv []string) error {
 	if name := filepath.Base(argv[0]); slices.Contains(agents.Names(), name) {
 		setup.Agent = name
 	}
-	box, err := launch.Open(ctx, setup, launch.Relay(client.Socket(p.AdminSocket()), setup.Mode))
+	relay := launch.Relay(client.Socket(p.AdminSocket()), setup.Mode)
+	if server, err := remote.Connect(p); err == nil {
+		relay = launch.RelayRemote(server)
+	} else if !errors.Is(err, remote.ErrLoggedOut) {
+		return err
+	}
+	box, err := launch.Open(ctx, setup, relay)
 	if errors.Is(err, sandbox.ErrUnavailable) {
 		return fmt.Errorf("%w; or start %s directly, with approval but unconfined", err, argv[0])
 	} else if err != nil {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sayso/approvals"
 	"sayso/bot/api"
+	"sayso/bot/client/remote"
 	"sayso/channels/card"
 )
 
@@ -20,12 +22,17 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "Show whether the daemon runs and its channels are connected",
-		Long:    "The exit status is 0 once the daemon answers and its channels are connected.",
+		Long:    "The exit status is 0 once the daemon answers and its channels are connected, or on a\nlogged-in machine once the server takes its token.",
 		Example: "  sayso status\n  until sayso status >/dev/null; do sleep 1; done",
 		Args:    takes(0, 0),
 	}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if login, err := checkLogin(cmd.Context()); err == nil {
+			return login.print(os.Stdout, *asJSON)
+		} else if !errors.Is(err, remote.ErrLoggedOut) {
+			return err
+		}
 		status, err := settledStatus(cmd.Context())
 		if err != nil {
 			return err
@@ -64,6 +71,15 @@ func printStatus(w io.Writer, s api.Status) error {
 	line := func(name, text string) { fmt.Fprintf(out, "%s\t%s\n", name, card.VisibleLine(text)) }
 	line("daemon", fmt.Sprintf("sayso %s, running since %s", s.Version, localTime(s.Started)))
 	line("storage", s.Storage)
+	for _, r := range s.Replicas {
+		line("replica", describeReplica(r))
+	}
+	if s.Listen != "" {
+		line("listening", s.Listen)
+	}
+	for _, t := range s.Machines {
+		line("machine", describeMachine(t))
+	}
 	for _, c := range s.Channels {
 		state := "connected"
 		if !c.Connected {
@@ -88,4 +104,25 @@ func printStatus(w io.Writer, s api.Status) error {
 	line("protection", fmt.Sprintf("an unconfined agent under the daemon's own user (uid %d) is stopped from mistakes, not from a determined attack", s.UID))
 	line("", "`sayso sandbox`, or a daemon under another user, closes that")
 	return out.Flush()
+}
+
+func describeReplica(r api.Replica) string {
+	text := fmt.Sprintf("%s, sayso %s, since %s", r.Host, r.Version, localTime(r.Started))
+	if r.Leader {
+		text += ", leads"
+	}
+	if r.Self {
+		text += " (this one)"
+	}
+	return text
+}
+
+func describeMachine(t approvals.Token) string {
+	switch {
+	case t.Seen.IsZero():
+		return t.Name + " has never checked in"
+	case t.Machine == "":
+		return fmt.Sprintf("%s last checked in at %s", t.Name, localTime(t.Seen))
+	}
+	return fmt.Sprintf("%s last checked in at %s, from %s", t.Name, localTime(t.Seen), t.Machine)
 }

@@ -31,7 +31,17 @@ func New(t testing.TB) kv.Store {
 	// Simulated time stands still during a round trip. A store that is alone makes none between
 	// transactions, so time passes there as it does with a file.
 	store, err := storage.ConnectAlone(context.Background(), URL(t), time.Now)
-	return closing(t, store, err)
+	return bubbled{closing(t, store, err)}
+}
+
+// bubbled never waits on the caller's context, which may belong to another bubble, or to none.
+type bubbled struct{ kv.Store }
+
+func (b bubbled) Update(ctx context.Context, fn func(kv.Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return b.Store.Update(context.WithoutCancel(ctx), fn)
 }
 
 // Bolt opens an empty file.

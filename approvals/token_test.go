@@ -1,0 +1,178 @@
+package approvals_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "sayso/approvals"
+	"sayso/approvals/kv"
+)
+
+// addToken has ann confirm a token, and returns its secret and its caller.
+func (r *rig) addToken(name string, owner ChatID) (string, Caller) {
+	r.t.Helper()
+	secret := NewTokenSecret()
+	d, err := r.ProposeToken(r.ctx, name, owner, HashToken(secret))
+	r.must(err)
+	_, err = r.Authenticate(r.ctx, secret, "")
+	r.wantErr(err, ErrBadToken)
+	r.answer(d.ID, Once)
+	caller, err := r.Authenticate(r.ctx, secret, "laptop")
+	r.must(err)
+	return secret, caller
+}
+
+func as(agent string, sub Submission) Submission {
+	sub.Action.Agent = agent
+	return sub
+}
+
+func TestTokenBelongsToItsOwnerOrElseToWhoeverApprovedIt(t *testing.T) {
+	simulate(t, Policy{Routes: []Route{{Agent: "ci", Channel: "COPS"}}}, func(r *rig) {
+		for _, c := range []struct {
+			name         string
+			owner, place ChatID
+		}{{"cyd-laptop", "UCYD", "UCYD"}, {"ann-laptop", "", "UANN"}, {"ci", "UCYD", "COPS"}} {
+			_, caller := r.addToken(c.name, c.owner)
+			if got := r.request(r.submitAs(caller, shell("rm -rf build"), Waiting).ID); got.Agent != c.name || got.Route.Channel != c.place {
+				r.t.Fatalf("the request of %s is by %s and goes to %q, want %q", c.name, got.Agent, got.Route.Channel, c.place)
+			}
+		}
+	})
+}
+
+func TestTokenNeedsAFreeAndPlainNameAndAPersonAsOwner(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		secret, _ := r.addToken("taken", "")
+		fresh := HashToken(NewTokenSecret())
+		for _, c := range []struct {
+			name  string
+			owner ChatID
+			hash  string
+			want  error
+		}{
+			{"taken", "", fresh, ErrTokenExists}, {"twin", "", HashToken(secret), ErrInvalid}, {"x", "", "abc", ErrInvalid},
+			{"", "", fresh, ErrInvalid}, {"a b", "", fresh, ErrInvalid}, {"tаken", "", fresh, ErrInvalid}, {Self, "", fresh, ErrInvalid},
+			{"x", "C0123", fresh, ErrInvalid}, {"x", "-1001", fresh, ErrInvalid},
+		} {
+			_, err := r.ProposeToken(r.ctx, c.name, c.owner, c.hash)
+			r.wantErr(err, c.want)
+		}
+	})
+}
+
+func TestNobodyCanClaimATokensNameGrantsOrRequests(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		_, mine := r.addToken("mine", "UANN")
+		_, other := r.addToken("other", "UBOB")
+		risky := as("mine", shell("rm -rf build"))
+		id := r.submitAs(mine, risky, Waiting).ID
+		r.answer(id, Always)
+
+		for _, stranger := range []Caller{other, {}} {
+			_, err := r.Wait(r.ctx, stranger, id, "", 0)
+			r.wantErr(err, ErrUnknownRequest)
+			_, err = r.Withdraw(r.ctx, stranger, id, CauseLeft)
+			r.wantErr(err, ErrUnknownRequest)
+			r.wantErr(r.Report(r.ctx, stranger, id, Result{OK: true}), ErrUnknownRequest)
+		}
+		if got := r.request(r.submitAs(other, risky, Waiting).ID).Agent; got != "other" {
+			r.t.Fatalf("another token asked as %q", got)
+		}
+		_, err := r.Submit(r.ctx, Caller{}, risky)
+		r.wantErr(err, ErrInvalid)
+		end := Event{Kind: SessionEnded, Agent: "mine", Session: "s1"}
+		r.wantErr(r.Tell(r.ctx, Caller{}, end), ErrInvalid)
+		r.must(r.Tell(r.ctx, other, end))
+		r.must(r.Backfill(r.ctx, Caller{}, []Entry{{Agent: "mine", Outcome: Allowed, Text: "forged", Offline: time.Now()}}))
+		entries, err := r.Log(r.ctx, LogQuery{Agent: "mine"})
+		if err != nil || slices.ContainsFunc(entries, func(e Entry) bool { return e.Text == "forged" }) {
+			r.t.Fatalf("the token's log is %+v, %v", entries, err)
+		}
+
+		if d, err := r.Wait(r.ctx, mine, id, "", 0); err != nil || d.Outcome != Approved {
+			r.t.Fatalf("its own wait gave %+v, %v", d, err)
+		}
+		r.submitAs(mine, risky, Allowed)
+	})
+}
+
+func TestRevokingEndsWaitsAndLeavesNothingToTheNextOfThatName(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		r.approve(as("laptop", shell("rm -rf cache")), Always)
+		secret, caller := r.addToken("laptop", "UANN")
+		r.submitAs(caller, shell("rm -rf cache"), Waiting)
+		unclaimed := r.submitAs(caller, shell("rm -rf build"), Waiting).ID
+		r.answer(unclaimed, Always)
+		waiting := r.submitAs(caller, shell("rm -rf dist"), Waiting).ID
+		heard := make(chan Decision, 1)
+		go func() {
+			d, _ := r.Wait(r.ctx, caller, waiting, "", 0)
+			heard <- d
+		}()
+		synctest.Wait()
+
+		r.must(r.RevokeToken(r.ctx, "laptop", Person{}))
+		if d := <-heard; d.Outcome != Withdrawn || !strings.Contains(d.Message, "revoked") {
+			r.t.Fatalf("the waiter heard %+v", d)
+		}
+		_, err := r.Authenticate(r.ctx, secret, "")
+		r.wantErr(err, ErrBadToken)
+		r.wantErr(r.RevokeToken(r.ctx, "laptop", Person{}), ErrUnknownToken)
+
+		_, heir := r.addToken("laptop", "UBOB")
+		if d, _ := r.Wait(r.ctx, heir, unclaimed, "", 0); d.Outcome.Permits() {
+			r.t.Fatalf("the next token of that name claimed the old yes")
+		}
+		r.submitAs(heir, shell("rm -rf build"), Waiting)
+	})
+}
+
+type countedUpdates struct {
+	kv.Store
+	count int
+}
+
+func (s *countedUpdates) Update(ctx context.Context, fn func(kv.Tx) error) error {
+	s.count++
+	return s.Store.Update(ctx, fn)
+}
+
+func TestCheckInsCostOneWriteAMinute(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		secret, _ := r.addToken("laptop", "")
+		store := &countedUpdates{Store: r.store}
+		gate, err := New(r.ctx, store, Options{})
+		r.must(err)
+		store.count = 0
+		for range 180 {
+			pass(time.Second)
+			_, err := gate.Authenticate(r.ctx, secret, "desk")
+			r.must(err)
+		}
+		list, err := r.Tokens(r.ctx, Page{})
+		r.must(err)
+		if got := list[0]; store.count != 3 || time.Since(got.Seen) >= time.Minute || got.Machine != "desk" || got.Hash != "" {
+			r.t.Fatalf("after %d writes the token is %+v", store.count, got)
+		}
+	})
+}
+
+func TestWaiterOfALostReplicaIsGivenUpOnlyIfThatStaysLost(t *testing.T) {
+	for back, want := range map[bool]Outcome{true: Waiting, false: Withdrawn} {
+		simulate(t, Policy{}, func(r *rig) {
+			id := r.ask(shell("rm -rf build"))
+			defer r.attend(id)()
+			leader, err := New(r.ctx, r.store, Options{})
+			r.must(err)
+			start := time.Now()
+			r.must(leader.Adopt(r.ctx, func(string) bool { return back && time.Since(start) > 5*time.Second }))
+			pass(AwayLimit + time.Second)
+			r.wantOutcome(id, want)
+		})
+	}
+}

@@ -1,0 +1,35 @@
+package api
+
+import (
+	"time"
+
+	"sayso/approvals"
+)
+
+// MachineHeader carries the host name of a remote client, escaped as in a URL's query.
+const MachineHeader = "Sayso-Machine"
+
+// The calls about agent tokens, which need the right to administer.
+const (
+	AddToken    Call[NewToken, approvals.Decision]      = "/v1/admin/tokens/add"
+	Tokens      Call[approvals.Page, []approvals.Token] = "/v1/admin/tokens"
+	RevokeToken Call[Ref, None]                         = "/v1/admin/tokens/revoke"
+)
+
+// NewToken proposes a token. The caller makes the secret, so that it is in no request and no store.
+type NewToken struct {
+	Name  string           `json:"name"`
+	Owner approvals.ChatID `json:"owner,omitempty"`
+	// Hash is the secret's SHA-256, in hex.
+	Hash string `json:"hash"`
+}
+
+// Replica is one of the daemons that share a database.
+type Replica struct {
+	Host    string    `json:"host"`
+	Version string    `json:"version"`
+	Started time.Time `json:"started"`
+	Leader  bool      `json:"leader"`
+	// Self marks the one that answered.
+	Self bool `json:"self"`
+}

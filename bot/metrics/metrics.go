@@ -1,0 +1,114 @@
+// Package metrics counts what one daemon does, for Prometheus. No label holds an agent's or a job's
+// name, so the number of series is fixed.
+package metrics
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"sayso/approvals"
+	"sayso/scheduler"
+)
+
+// Sources are the states that are read at each scrape.
+type Sources struct {
+	Waiting func(context.Context) (int, error)
+	Leading func() bool
+}
+
+// Metrics is safe for concurrent use.
+type Metrics struct {
+	registry       *prometheus.Registry
+	outcomes       map[approvals.Outcome]prometheus.Counter
+	answers        prometheus.Histogram
+	deliveryFaults *prometheus.CounterVec
+	jobRuns        *prometheus.CounterVec
+	storeFaults    prometheus.Counter
+}
+
+// New starts every series at zero, so that the first event of a kind shows as an increase.
+func New(sources Sources) *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry(), outcomes: map[approvals.Outcome]prometheus.Counter{}}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	register := promauto.With(m.registry)
+	counters := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vector := register.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+		for _, value := range values {
+			vector.WithLabelValues(value)
+		}
+		return vector
+	}
+
+	actions := counters("sayso_actions_total", "Actions that were decided, by outcome.", "outcome")
+	for _, o := range []approvals.Outcome{
+		approvals.Allowed, approvals.Approved, approvals.Blocked, approvals.Stopped,
+		approvals.Refused, approvals.TimedOut, approvals.Withdrawn, approvals.Undeliverable,
+	} {
+		m.outcomes[o] = actions.WithLabelValues(string(o))
+	}
+	m.answers = register.NewHistogram(prometheus.HistogramOpts{
+		Name: "sayso_answer_seconds", Help: "Time from a request to a person's answer.",
+		Buckets: []float64{1, 2, 5, 10, 20, 30, 60, 120, 300, 900, 3600},
+	})
+	m.deliveryFaults = counters("sayso_delivery_faults_total", "Calls to a chat that failed, retries included.", "channel",
+		approvals.Telegram, approvals.Slack)
+	m.jobRuns = counters("sayso_job_runs_total", "Runs of scheduled jobs that ended, by outcome.", "outcome",
+		string(scheduler.Succeeded), string(scheduler.Finished), string(scheduler.Failed),
+		string(scheduler.Blocked), string(scheduler.TimedOut), string(scheduler.Missed))
+	m.storeFaults = register.NewCounter(prometheus.CounterOpts{Name: "sayso_store_faults_total", Help: "Updates of the gate that could not be stored."})
+	register.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "sayso_requests_waiting", Help: "Requests that wait for an answer, on all replicas. NaN while the database fails.",
+	}, sources.waiting)
+	register.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "sayso_leader", Help: "1 on the replica that talks to the chats and starts the jobs.",
+	}, sources.leading)
+	return m
+}
+
+func (s Sources) waiting() float64 {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	n, err := s.Waiting(ctx)
+	if err != nil {
+		return math.NaN()
+	}
+	return float64(n)
+}
+
+func (s Sources) leading() float64 {
+	if s.Leading() {
+		return 1
+	}
+	return 0
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Logged counts a committed log entry.
+func (m *Metrics) Logged(e approvals.Entry) {
+	if counter := m.outcomes[e.Outcome]; counter != nil {
+		counter.Inc()
+	}
+	if e.Request != "" && e.Via == approvals.ViaPerson {
+		m.answers.Observe(e.Waited)
+	}
+}
+
+// DeliveryFailed counts a failed call to a chat.
+func (m *Metrics) DeliveryFailed(channel string) { m.deliveryFaults.WithLabelValues(channel).Inc() }
+
+// JobRan counts a run that has ended.
+func (m *Metrics) JobRan(r scheduler.Run) { m.jobRuns.WithLabelValues(string(r.Outcome)).Inc() }
+
+// StoreFailed counts an update that could not be stored.
+func (m *Metrics) StoreFailed(error) { m.storeFaults.Inc() }
