@@ -81,7 +81,7 @@ func (g *Gate) ProposeToken(ctx context.Context, name string, owner ChatID, hash
 		"Its owner is %s, who will answer its requests unless a route names them.", name, answerer)
 	err = g.update(ctx, func(tx kv.Tx) (err error) {
 		if err = t.checkUnused(tx); err == nil {
-			d, err = g.propose(tx, Change{Kind: ChangeToken, Text: text, Payload: payload})
+			d, err = g.ProposeIn(tx, Change{Kind: ChangeToken, Text: text, Payload: payload})
 		}
 		return err
 	})
