@@ -1,0 +1,48 @@
+// One entry of the activity log.
+
+import { showCard } from "./card.js";
+import { h } from "./dom.js";
+import { exactly, moment, sentence } from "./format.js";
+import { complain, facts, pill } from "./widgets.js";
+
+const deciders = {
+  grant: "a grant", reviewer: "the model reviewer", run: "the rules for scheduled runs", refusal: "an earlier refusal",
+};
+const answers = {
+  once: "Once", always: "Always", task: "This task", session: "This session", refuse: "Refuse", reason: "Refuse with reason",
+};
+
+function result(entry) {
+  if (entry.void) return sentence(`it did not run: ${entry.void}`);
+  if (!entry.result) return "";
+  if (entry.result.ok) return "It ran and succeeded.";
+  return entry.result.exit ? `It ran and failed with exit status ${entry.result.exit}.` : "It ran and failed.";
+}
+
+export function entryRow(entry) {
+  const change = entry.outcome === "changed";
+  const request = { id: entry.request, agent: entry.agent, text: entry.text.slice(0, 140) };
+  return h("details.entry",
+    h("summary.row", { "data-focus": entry.id },
+      h("time", { datetime: entry.time }, moment(entry.time)),
+      h("span.outcome", pill(entry.outcome)),
+      h("bdi.agent.clipped", entry.agent),
+      h(change ? "span.what.clipped.small" : "code.what.clipped", entry.text.slice(0, 300))),
+    h("div.detail.stack",
+      h("pre", { tabindex: "0" }, entry.text),
+      facts({
+        Entry: `${entry.id}, ${exactly(entry.time)}`,
+        Result: result(entry),
+        By: entry.by || deciders[entry.via],
+        Answer: answers[entry.answer],
+        Reason: entry.reason,
+        Waited: entry.waited && `${Math.round(entry.waited)} s`,
+        Rules: entry.rules,
+        Folder: entry.dir,
+        Machine: entry.machine,
+        Session: entry.session,
+        Job: entry.job,
+        "Decided offline": entry.offline && exactly(entry.offline),
+      }),
+      entry.request && h("button.small", { onclick: () => showCard(request).catch(complain) }, "Show the card")));
+}

@@ -1,0 +1,96 @@
+// Jobs: when each runs next, its recent runs, and their output.
+
+import { call } from "./api.js";
+import { fill, h, keepFocus, oneAtATime, showList } from "./dom.js";
+import { moment, plural, sentence } from "./format.js";
+import { complain, empty, facts, heading, pager, pill } from "./widgets.js";
+
+export function jobsView(signal) {
+  const list = h("div.stack");
+  const nothing = empty("No scheduled jobs", "Add one with ", h("code", "sayso jobs add"), ", or as a ", h("code", "[[job]]"), " in the config file.");
+  const load = oneAtATime(async () => {
+    const { jobs, more } = await call("jobs", { after: pages.after() }, signal);
+    showList(list, jobs, (job) => job.name, jobPanel);
+    pages.show(jobs.at(-1)?.name, more);
+    nothing.hidden = jobs.length > 0;
+  });
+  const pages = pager(() => load().catch(complain));
+  return {
+    elements: [heading("Jobs", "Scheduled jobs never ask. Their risky commands are blocked."), h("section", list, nothing, pages.element)],
+    topics: ["jobs"],
+    refresh: load,
+  };
+}
+
+function jobPanel(first) {
+  const about = h("div.about.stack");
+  const rows = h("div.rows");
+  const never = h("p.row.muted.small", { hidden: true }, "It has not run yet.");
+  const loadRuns = oneAtATime(async () => {
+    if (!history.open) return;
+    const runs = await call("jobs/runs", { id: first.name });
+    showList(rows, runs, (run) => run.id, runRow);
+    never.hidden = runs.length > 0;
+  });
+  const history = h("details", { ontoggle: () => loadRuns().catch(complain) }, h("summary.row", "Recent runs"), rows, never);
+  const panel = h("article.panel.job", { "aria-label": `Job ${first.name}` }, about, history);
+  panel.update = (job) => {
+    keepFocus(about, () => fill(about, describe(job)));
+    loadRuns().catch(complain);
+  };
+  panel.update(first);
+  return panel;
+}
+
+function describe(job) {
+  const button = (name, label, focus, disabled) => h("button.small", {
+    disabled, "aria-label": `${label}: ${job.name}`, "data-focus": focus,
+    onclick: () => call(`jobs/${name}`, { id: job.name }).catch(complain),
+  }, label);
+  return [
+    h("div.heading",
+      h("h2", job.name, job.active && pill("running"), job.paused && pill("paused")),
+      h("div.actions",
+        button("run", "Run now", "run", job.active),
+        job.paused ? button("resume", "Resume", "pause") : button("pause", "Pause", "pause"))),
+    h("pre", { tabindex: "0" }, job.work),
+    facts({
+      "Next run": job.next ? moment(job.next) : "None",
+      "Last run": job.last && h("span", `${moment(job.last.ended)} `, pill(job.last.outcome)),
+      Schedule: h("span", h("code", job.schedule), job.zone && ` in ${job.zone}`),
+      Agent: job.agent,
+      Folder: job.dir,
+      Sandbox: job.sandbox === "full-access" ? "None (full-access)" : job.sandbox,
+      "Also allowed": job.granted.join("\n"),
+    }),
+  ];
+}
+
+function runRow(run) {
+  const output = h("pre", { tabindex: "0", "aria-label": "Output", hidden: true });
+  const showOutput = async () => {
+    if (!row.open || run.outcome === "missed") return;
+    const open = run.outcome === "queued" || run.outcome === "running";
+    output.textContent = open ? "The output appears when the run ends." : (await call("jobs/output", { id: run.id })) || "It printed nothing.";
+    output.hidden = false;
+  };
+  const why = run.why ? sentence(run.why) : run.blocked.length > 0 && `sayso blocked ${plural(run.blocked.length, "action")}.`;
+  const row = h("details.run", { ontoggle: () => showOutput().catch(complain) },
+    h("summary.row", { "data-focus": run.id },
+      h("span.number.muted.small", `#${run.number}`),
+      h("time", { datetime: run.when }, run.when && moment(run.when)),
+      h("span.outcome", pill(run.outcome)),
+      h("span.what.muted.small.clipped", why || (run.took && `Took ${run.took}`))),
+    h("div.detail.stack",
+      facts({
+        Cause: run.why && sentence(run.why),
+        Took: run.took,
+        "Exit status": run.exit && String(run.exit),
+        Missed: run.misses && plural(run.misses, "slot"),
+        Blocked: run.blocked.length > 0 && h("code", run.blocked.join("\n")),
+        "Hosts refused": run.hosts,
+        Answer: run.answer,
+      }),
+      output));
+  return row;
+}

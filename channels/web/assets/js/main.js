@@ -1,0 +1,76 @@
+// Signs in, and then shows the view that the address names and keeps it up to date.
+//
+// A view is a function that takes the signal of its own end, and returns its elements, the topics
+// that it depends on, and refresh.
+
+import { activityView } from "./activity.js";
+import { session, signOut } from "./api.js";
+import { byID, fill } from "./dom.js";
+import { number } from "./format.js";
+import { jobsView } from "./jobs.js";
+import { follow } from "./live.js";
+import { notify, offerNotifications } from "./notify.js";
+import { permissionsView } from "./permissions.js";
+import { reviewView } from "./review.js";
+import { signedIn } from "./signin.js";
+import { complain } from "./widgets.js";
+
+const views = { "#review": reviewView, "#permissions": permissionsView, "#activity": activityView, "#jobs": jobsView };
+
+function runApp(signal) {
+  let view;
+  let leave = new AbortController();
+  let stale = false;
+  let waiting = 0;
+
+  const refresh = () => {
+    stale = document.hidden;
+    if (!stale) view.refresh(waiting).catch(complain);
+  };
+  const show = () => {
+    const name = location.hash in views ? location.hash : "#review";
+    leave.abort();
+    leave = new AbortController();
+    view = views[name](AbortSignal.any([signal, leave.signal]));
+    fill(byID("view"), view.elements);
+    for (const link of document.querySelectorAll("nav a")) {
+      link.ariaCurrent = link.hash === name ? "page" : null;
+    }
+    refresh();
+  };
+  const onUpdate = (update) => {
+    waiting = update.waiting;
+    showStanding(update);
+    notify(update);
+    if (view.topics.some((topic) => update.topics.includes(topic))) refresh();
+  };
+
+  addEventListener("hashchange", show, { signal });
+  document.addEventListener("visibilitychange", () => stale && refresh(), { signal });
+  show();
+  follow({ onUpdate, onReach: (reached) => (byID("offline").hidden = reached) }, signal);
+}
+
+function showStanding({ waiting, stopped }) {
+  document.title = waiting > 0 ? `(${number(waiting)}) sayso` : "sayso";
+  byID("count").textContent = number(waiting);
+  byID("count").hidden = waiting === 0;
+  byID("stopped").hidden = !stopped;
+}
+
+offerNotifications();
+byID("sign-out").onclick = () => signOut().catch(complain);
+
+for (;;) {
+  await signedIn();
+  const ended = new AbortController();
+  byID("app").hidden = false;
+  runApp(ended.signal);
+  await new Promise((resolve) => session.addEventListener("end", resolve, { once: true }));
+
+  ended.abort();
+  byID("app").hidden = true;
+  fill(byID("view"));
+  document.querySelector("dialog")?.close();
+  showStanding({ waiting: 0, stopped: false });
+}

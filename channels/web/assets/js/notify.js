@@ -1,0 +1,36 @@
+// Desktop notifications for requests that arrive while the person looks elsewhere.
+
+import { byID } from "./dom.js";
+import { plural } from "./format.js";
+import { toast } from "./widgets.js";
+
+let told = "";
+let notification = null;
+
+export function offerNotifications() {
+  const button = byID("notify");
+  button.hidden = window.Notification?.permission !== "default";
+  button.onclick = async () => {
+    const granted = (await Notification.requestPermission()) === "granted";
+    toast(granted ? "You will be notified while this page is open." : "The browser does not allow notifications from this page.");
+    button.hidden = Notification.permission !== "default";
+  };
+}
+
+export function notify({ latest, waiting }) {
+  if (waiting === 0) notification?.close();
+  if (!latest || latest.id === told) return;
+  told = latest.id;
+  const title = `${latest.agent} needs your answer`;
+  byID("announcer").textContent = `${title}. ${plural(waiting, "request")} to review.`;
+  if (window.Notification?.permission !== "granted" || document.hasFocus()) return;
+
+  const others = waiting > 1 ? `\n${plural(waiting - 1, "other request")} waiting` : "";
+  // Some Linux desktops read a notification's body as markup.
+  const body = latest.text.replaceAll("<", "‹") + others;
+  notification = new Notification(title, { body, icon: "icon.svg", tag: "sayso", renotify: true });
+  notification.onclick = () => {
+    location.hash = "review";
+    focus();
+  };
+}
