@@ -1,0 +1,205 @@
+package web_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/approvals/risk"
+	"sayso/channels"
+	"sayso/channels/card"
+)
+
+var twoMustAgree = approvals.Policy{Routes: []approvals.Route{
+	{Command: "make deploy", Approvers: []approvals.ChatID{"1001", "1002"}, Quorum: 2},
+}}
+
+type drawn struct {
+	card.Message
+	Folded bool
+	Note   string
+}
+
+func (d drawn) labels() string {
+	var labels []string
+	for _, b := range slices.Concat(d.Buttons...) {
+		labels = append(labels, b.Label)
+	}
+	return strings.Join(labels, ", ")
+}
+
+func (r *rig) card(token, id string) drawn {
+	r.t.Helper()
+	return decoded[drawn](r.call(token, "card", object{"id": id}))
+}
+
+// press taps buttons in turn. Words for a button follow its label and a bar.
+func (r *rig) press(token, id string, labels ...string) drawn {
+	r.t.Helper()
+	d := r.card(token, id)
+	var taps []object
+	for _, label := range labels {
+		label, words, _ := strings.Cut(label, "|")
+		buttons := slices.Concat(d.Buttons...)
+		i := slices.IndexFunc(buttons, func(b card.Button) bool { return b.Label == label })
+		if i < 0 {
+			r.t.Fatalf("there is no %s among %s", label, d.labels())
+		}
+		taps = append(taps, object{"data": buttons[i].Data, "words": words})
+		d = decoded[drawn](r.call(token, "tap", object{"id": id, "taps": taps}))
+	}
+	return d
+}
+
+// forge sends a tap that no button stands for.
+func (r *rig) forge(token, id string, tap channels.Tap) response {
+	r.t.Helper()
+	return r.call(token, "tap", object{"id": id, "taps": []object{{"data": tap.Data()}}})
+}
+
+func TestEachButtonGivesItsAnswer(t *testing.T) {
+	for _, c := range []struct {
+		labels  []string
+		outcome approvals.Outcome
+		answer  approvals.Answer
+		again   approvals.Outcome
+	}{
+		{[]string{"Once"}, approvals.Approved, approvals.Once, approvals.Waiting},
+		{[]string{"Always"}, approvals.Waiting, "", approvals.Waiting},
+		{[]string{"Always", "Back", "Once"}, approvals.Approved, approvals.Once, approvals.Waiting},
+		{[]string{"Always", "Confirm"}, approvals.Approved, approvals.Always, approvals.Allowed},
+		{[]string{"This task"}, approvals.Approved, approvals.ThisTask, approvals.Allowed},
+		{[]string{"This session"}, approvals.Approved, approvals.ThisSession, approvals.Allowed},
+		{[]string{"Refuse"}, approvals.Refused, approvals.Refuse, approvals.Refused},
+		{[]string{"Refuse with reason|keep it"}, approvals.Refused, approvals.RefuseWithReason, approvals.Refused},
+	} {
+		t.Run(strings.Join(c.labels, ","), func(t *testing.T) {
+			simulate(t, setting{}, func(t *testing.T, r *rig) {
+				token := r.signIn()
+				id := r.ask(shell("rm -rf build"))
+				r.press(token, id, c.labels...)
+				if got := r.want(id, c.outcome).Answer; got != c.answer {
+					t.Errorf("the answer is %q, want %q", got, c.answer)
+				}
+				r.submit(shell("rm -rf build"), c.again)
+			})
+		})
+	}
+}
+
+func TestATapThatNoButtonOffersApprovesNothing(t *testing.T) {
+	simulate(t, setting{}, func(_ *testing.T, r *rig) {
+		token := r.signIn()
+		chain, other := r.ask(shell("rm -rf a && rm -rf b")), r.ask(shell("rm -rf c"))
+		r.forge(token, other, channels.Tap{Verb: channels.VerbConfirm, Request: other}).want(http.StatusOK)
+		r.forge(token, chain, channels.Tap{Verb: "once", Request: other}).want(http.StatusConflict, "does not offer")
+		for _, verb := range []channels.Verb{"retry", "yes", channels.VerbPick} {
+			r.forge(token, chain, channels.Tap{Verb: verb, Request: chain, Option: 9}).want(http.StatusConflict, "does not offer")
+		}
+		both := []object{{"data": "always:" + chain + ":0:0"}, {"data": "confirm:" + chain + ":0:0"}}
+		r.call(token, "tap", object{"id": chain, "taps": both}).want(http.StatusConflict, "does not offer")
+		r.want(chain, approvals.Waiting)
+		r.want(other, approvals.Waiting)
+
+		r.press(token, other, "Refuse")
+		r.forge(token, other, channels.Tap{Verb: "once", Request: other}).want(http.StatusConflict, "already settled")
+	})
+}
+
+func TestALongActionCanBeApprovedOnlyUnfolded(t *testing.T) {
+	const end = "the-very-end"
+	manyFiles := shell("")
+	manyFiles.Kind, manyFiles.Paths = action.Read, []string{"/home/dev/.ssh/id_ed25519"}
+	for i := range 200 {
+		manyFiles.Paths = append(manyFiles.Paths, fmt.Sprint("notes", i, map[bool]string{true: end}[i == 100]))
+	}
+	for name, a := range map[string]action.Action{
+		"many lines":  shell("rm -rf build" + strings.Repeat("\n", 100) + "echo " + end),
+		"a wide line": shell("rm -rf build;" + strings.Repeat(" ", 5000) + "echo " + end),
+		"many files":  manyFiles,
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, setting{}, func(t *testing.T, r *rig) {
+				token := r.signIn()
+				id := r.ask(a)
+				if d := r.card(token, id); !d.Folded || d.labels() != "Refuse, Refuse with reason" || strings.Contains(d.Plain(), end) {
+					t.Fatalf("folded, it has %s:\n%s", d.labels(), d.Plain())
+				}
+				once := channels.Tap{Verb: "once", Request: id}
+				r.forge(token, id, once).want(http.StatusConflict, "unfold")
+				r.call(token, "card", object{"id": id, "unfolded": true}).want(http.StatusOK, end, `"Once"`)
+				r.call(token, "tap", object{"id": id, "unfolded": true, "taps": []object{{"data": once.Data()}}}).want(http.StatusOK)
+				r.want(id, approvals.Approved)
+			})
+		})
+	}
+}
+
+func TestARouteWithItsOwnApproversCanOnlyBeRefused(t *testing.T) {
+	simulate(t, setting{chat: working, policy: twoMustAgree}, func(t *testing.T, r *rig) {
+		token := r.signIn()
+		id := r.ask(shell("make deploy"))
+		if d := r.card(token, id); d.labels() != "Refuse, Refuse with reason" || !strings.Contains(d.Note, "approvers of its route") {
+			t.Errorf("it has %s, and says %q", d.labels(), d.Note)
+		}
+		r.forge(token, id, channels.Tap{Verb: "once", Request: id}).want(http.StatusConflict, "only an approver")
+		r.press(token, id, "Refuse")
+		r.want(id, approvals.Refused)
+	})
+}
+
+type denier struct{}
+
+func (denier) Review(context.Context, action.Action, risk.Assessment) approvals.Opinion {
+	return approvals.Opinion{Verdict: approvals.ReviewDeny, Reason: "it was not asked for"}
+}
+
+func TestWhatWasDeniedWithNoAnswerOffersOneRetry(t *testing.T) {
+	policy := approvals.Policy{Reviewer: denier{}, Modes: approvals.Modes{Agents: map[string]approvals.Mode{"codex": approvals.Smart}}}
+	simulate(t, setting{policy: policy}, func(_ *testing.T, r *rig) {
+		token := r.open(r.signIn()).token
+		late := r.ask(shell("rm -rf build"))
+		pass(5 * time.Minute)
+		reviewed := r.submit(from("codex", shell("rm -rf dist")), approvals.Refused).ID
+		r.call(token, "queue", object{}).want(http.StatusOK, `"requests":[]`, late, reviewed)
+
+		r.press(token, late, "Allow one retry")
+		r.press(token, reviewed, "Allow once")
+		r.call(token, "queue", object{}).want(http.StatusOK, `"missed":[]`)
+		r.submit(shell("rm -rf build"), approvals.Allowed)
+		r.submit(shell("rm -rf build"), approvals.Waiting)
+	})
+}
+
+func TestHiddenCharactersAreSpelledOutInEveryView(t *testing.T) {
+	simulate(t, setting{}, func(t *testing.T, r *rig) {
+		token := r.signIn()
+		a := shell("rm -rf build\u202e")
+		a.Dir += "/\u202e"
+		id := r.ask(a)
+		shown := []response{r.call(token, "queue", object{}), r.call(token, "card", object{"id": id})}
+		r.press(token, id, "This session")
+		shown = append(shown, r.call(token, "activity", object{}), r.call(token, "permissions", object{}))
+		for _, answer := range shown {
+			if answer.want(http.StatusOK, "⟨U+202E⟩"); strings.Contains(answer.Body, "\u202e") {
+				t.Errorf("it is left in %s", answer.Body)
+			}
+		}
+	})
+}
+
+func TestCardsComeInTheLanguageOfTheConfig(t *testing.T) {
+	simulate(t, setting{policy: approvals.Policy{Language: approvals.Chinese}}, func(t *testing.T, r *rig) {
+		token := r.signIn()
+		d := r.card(token, r.ask(shell("rm -rf build"+strings.Repeat("\n:", 100))))
+		if text := d.labels() + d.Note; strings.ContainsAny(text, "aeiou") {
+			t.Errorf("some of it is English: %s", text)
+		}
+	})
+}
