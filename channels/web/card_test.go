@@ -157,7 +157,7 @@ func TestARouteWithItsOwnApproversCanOnlyBeRefused(t *testing.T) {
 type denier struct{}
 
 func (denier) Review(context.Context, action.Action, risk.Assessment) approvals.Opinion {
-	return approvals.Opinion{Verdict: approvals.ReviewDeny, Reason: "it was not asked for"}
+	return approvals.Opinion{Advice: approvals.AdviseDeny, Reason: "it was not asked for"}
 }
 
 func TestWhatWasDeniedWithNoAnswerOffersOneRetry(t *testing.T) {

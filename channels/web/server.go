@@ -81,6 +81,8 @@ func (p *Page) route() {
 	public(p, "sign-out", p.signOut)
 
 	private(p, "queue", p.queue)
+	private(p, "card", p.card)
+	private(p, "tap", p.tap)
 	private(p, "permissions", p.permissions)
 	private(p, "grants/withdraw", p.withdrawGrant)
 	private(p, "mode", p.setMode)
