@@ -26,7 +26,8 @@ func (d *daemon) wireChats(context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(drivers) == 0 && d.Stdin != nil && d.Stdout != nil {
+	d.hasChat = len(drivers) > 0
+	if !d.hasChat && d.Stdin != nil && d.Stdout != nil {
 		drivers = append(drivers, terminal.New(terminal.Options{In: d.Stdin, Out: d.Stdout, Scripted: d.Scripted}))
 	}
 	opts := channels.Options{Store: d.leaderStore, Alive: d.alive, OnFailure: d.metrics.DeliveryFailed, Log: d.Log}

@@ -112,11 +112,11 @@ func (d *daemon) wire(ctx context.Context) error {
 		d.wireGate,
 		d.wireReplicas,
 		d.wireMonitor,
-		d.wireWeb,
 		d.wireStatus,
 		d.wireChats,
 		d.wireListen,
 		d.wireJobs,
+		d.wireWeb,
 		// The parts above hear of a changed config file, and the sockets open once it is in force.
 		d.wireConfig,
 		d.wireSockets,

@@ -23,7 +23,7 @@ const (
 type Phrase string
 
 var translations = map[Lang][]map[Phrase]string{
-	Chinese: {chineseCards, chineseReplies, chineseJobs},
+	Chinese: {chineseCards, chineseReplies, chineseJobs, chinesePage},
 }
 
 // Words translates a phrase that takes no arguments.

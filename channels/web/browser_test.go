@@ -125,8 +125,10 @@ func (v *visit) seeCount(selector string, count int) {
 func (v *visit) click(selector, label string) {
 	v.t.Helper()
 	v.eventually("a click lands on "+label, func() bool {
-		element := v.find(selector, "^"+regexp.QuoteMeta(label))
+		pattern := "^" + regexp.QuoteMeta(label)
+		v.find(selector, pattern)
 		v.seeCount(".unsteady, [aria-busy=true]", 0)
+		element := v.find(selector, pattern)
 		// It fails if the element has been drawn anew meanwhile.
 		return element.Timeout(10*time.Second).Click(proto.InputMouseButtonLeft, 1) == nil
 	})

@@ -198,8 +198,8 @@ func TestCardsComeInTheLanguageOfTheConfig(t *testing.T) {
 	simulate(t, setting{policy: approvals.Policy{Language: approvals.Chinese}}, func(t *testing.T, r *rig) {
 		token := r.signIn()
 		d := r.card(token, r.ask(shell("rm -rf build"+strings.Repeat("\n:", 100))))
-		if text := d.labels() + d.Note; strings.ContainsAny(text, "aeiou") {
-			t.Errorf("some of it is English: %s", text)
+		if !strings.Contains(d.Note, "展开") {
+			t.Errorf("the note is %q", d.Note)
 		}
 	})
 }

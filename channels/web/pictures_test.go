@@ -47,10 +47,10 @@ func TestEveryViewFitsAndIsLabelled(t *testing.T) {
 
 	v.show("Activity")
 	v.see(".rule", "delete.recursive")
-	v.see(".entry summary", "git reset").MustClick()
+	v.see(".entry summary", "rm -rf dist").MustClick()
 	v.inspect("activity")
 	v.press("Show the card")
-	v.see("dialog", "Refused")
+	v.see("dialog", "Approved for this session")
 	v.inspect("dialog")
 	v.press("Close")
 

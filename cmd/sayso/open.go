@@ -76,9 +76,14 @@ func browse(address string) error {
 	return cmd.Start()
 }
 
-// showSignIn prints the link that only the daemon's own terminal may see.
-func showSignIn(link string, life time.Duration) {
-	fmt.Printf("The review page takes cards too. This link signs in once, within %s:\n  %s\n", approvals.Duration(life), link)
+// signInPrinter is nil unless the daemon's output is a terminal: in a file, a link could be read by an agent.
+func signInPrinter() func(link string, life time.Duration) {
+	if !isTerminal(os.Stdout) {
+		return nil
+	}
+	return func(link string, life time.Duration) {
+		fmt.Printf("The review page takes cards too. This link signs in once, within %s:\n  %s\n", approvals.Duration(life), link)
+	}
 }
 
 // choosePassphrase asks on the terminal until it has a good passphrase twice, and sets it.

@@ -31,7 +31,8 @@ review page take the cards. SIGHUP reloads the config file; a broken one leaves 
 			signal.Ignore(syscall.SIGTTIN)
 			return bot.Serve(cmd.Context(), bot.Options{
 				Paths: p, Stdin: os.Stdin, Stdout: os.Stdout, Reload: reload, ShowInvitation: invitationPrinter(),
-				Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+				ShowSignIn: signInPrinter(),
+				Log:        slog.New(slog.NewTextHandler(os.Stderr, nil)),
 			})
 		},
 	}
