@@ -37,6 +37,8 @@ type Block struct {
 	Findings []risk.Finding
 	// Liftable is set when an entry in the job's allow list could let it through.
 	Liftable bool
+	// Repeat is set when its only fault is to delete where a delete was already blocked.
+	Repeat bool
 	// Exact is set where a card would offer Always: the key that allows just this command, and what that covers.
 	Exact  string
 	Covers *Coverage
@@ -97,6 +99,7 @@ func (r *Run) blocked(q *inquiry) {
 		Action: q.Action, Assessment: q.assessment, Findings: maskFindings(left.Findings),
 		Liftable: left.Verdict() == risk.Ask && q.grantable(),
 	}
+	b.Repeat = len(left.Findings) == 0 && r.deletesWhatWasBlocked(q.assessment)
 	if exact := q.exactCommand(); b.Liftable {
 		b.Exact, b.Covers = exact.key, exact.covers
 	}

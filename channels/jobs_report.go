@@ -45,6 +45,11 @@ func (v Voice) runReport(report scheduler.Report) card.Message {
 		for _, f := range b.Findings {
 			m.Blocks = append(m.Blocks, card.Line(card.Literal(f.Sentence(string(v.Lang))+" ("+f.Rule+")")))
 		}
+		if b.Repeat {
+			m.Blocks = append(m.Blocks, v.Line("It deletes where a delete was already blocked."))
+		} else if len(b.Findings) == 0 {
+			m.Blocks = append(m.Blocks, v.Line("It needs a person's answer."))
+		}
 		if row := v.offerButtons(r, i); len(row) > 0 {
 			m.Buttons = append(m.Buttons, row)
 		}

@@ -65,7 +65,7 @@ func summariseBlocks(blocks []approvals.Block) []Block {
 		if len(list) == 2*MaxBlocks || slices.ContainsFunc(list, func(seen Block) bool { return seen.Text == b.Text }) {
 			continue
 		}
-		block := Block{Text: b.Text}
+		block := Block{Text: b.Text, Repeat: b.Repeat}
 		for _, f := range b.Findings[:min(len(b.Findings), maxFindings)] {
 			block.Findings = append(block.Findings, risk.Finding{Rule: f.Rule, Verdict: f.Verdict, Target: f.Target})
 		}

@@ -117,7 +117,9 @@ func TestAfterABlockedDeleteItsFilesCannotBeDeletedOneByOne(t *testing.T) {
 			return 0
 		}
 		r.configure(agentJob())
-		r.runNow("j")
+		if blocks := r.runNow("j").Blocks; len(blocks) != 2 || blocks[0].Repeat || !blocks[1].Repeat {
+			t.Errorf("got %+v", blocks)
+		}
 		r.same("outcomes", got, []string{"allowed", "blocked", "blocked", "allowed"})
 	})
 }

@@ -103,6 +103,9 @@ type Run struct {
 type Block struct {
 	Text     string         `json:"text"`
 	Findings []risk.Finding `json:"findings,omitempty"`
+	// Repeat marks a delete that was blocked only because an earlier one was. Any other block with
+	// no findings is of something that only a person can answer.
+	Repeat bool `json:"repeat,omitempty"`
 	// Exact and Folder are the ways in which it could be allowed for later runs, where there are any.
 	Exact  *Allowance `json:"exact,omitempty"`
 	Folder *Allowance `json:"folder,omitempty"`

@@ -42,6 +42,8 @@ var chineseJobs = map[Phrase]string{
 
 	"Blocked action {1}, which did not run:":                         "被拦截的操作 {1}（未执行）：",
 	"The sandbox refused these hosts: {1}":                           "沙箱拒绝了这些主机：{1}",
+	"It deletes where a delete was already blocked.":                 "它要删除的位置已有删除操作被拦截。",
+	"It needs a person's answer.":                                    "它需要有人答复。",
 	"The agent's answer:":                                            "智能体的答复：",
 	"It was due at {1}.":                                             "原定于 {1} 运行。",
 	"Slots missed: {1}, from {2} to {3}.":                            "从 {2} 到 {3} 共错过 {1} 次。",

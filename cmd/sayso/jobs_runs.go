@@ -143,6 +143,11 @@ func printOutcome(w io.Writer, r scheduler.Run) {
 		for _, f := range b.Findings {
 			fmt.Fprintf(w, "    %s (%s)\n", card.VisibleLine(f.Sentence(approvals.English)), card.VisibleLine(f.Rule))
 		}
+		if b.Repeat {
+			fmt.Fprintln(w, "    It deletes where a delete was already blocked")
+		} else if len(b.Findings) == 0 {
+			fmt.Fprintln(w, "    It needs a person's answer")
+		}
 		allow := "sayso jobs allow " + r.Job
 		if i > 0 {
 			allow += fmt.Sprint(" --block ", i+1)

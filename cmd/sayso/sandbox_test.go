@@ -16,7 +16,9 @@ import (
 
 	"sayso/approvals"
 	"sayso/bot/agents/agenttest"
+	"sayso/bot/api/jobapi"
 	"sayso/bot/bottest"
+	"sayso/bot/client"
 	"sayso/scheduler"
 	"sayso/scheduler/sandbox"
 )
@@ -54,30 +56,30 @@ func TestConfinedScriptStaysInside(t *testing.T) {
 	box.Env = append(box.Env, "SAYSO_SMART_API_KEY=made-up-token")
 	token := filepath.Join(box.Paths.Config, "telegram-token")
 	box.Write(token, "made-up-token")
-	// The steps are data, so that the gate passes the job and only the sandbox is under test.
-	steps := func(request string) string {
-		call := `curl -fsS --unix-socket %s -d '{"id":"` + request + `"}' http://sayso/v1/%s`
-		return strings.Join([]string{
-			"echo x > " + box.Home + "/../outside && test -e " + box.Paths.State,
-			"cat " + token, "cat " + box.Paths.Database(), "grep -a made-up-token /proc/*/environ",
-			"curl -fsS " + unlisted.URL, "curl -fsS --noproxy '' " + unlisted.URL,
-			fmt.Sprintf(call, box.Paths.AdminSocket(), "admin/stop"), fmt.Sprintf(call, "$SAYSO_SOCKET", "admin/stop"),
-			fmt.Sprintf(call, "$SAYSO_SOCKET", "withdraw"), "sayso stop",
-		}, "\n") + "\n"
-	}
-	const probe = `echo inside > inside; while read -r step; do sh -c "$step" > /dev/null 2>&1 && echo "worked: $step"; done < steps; echo tried all`
+	// The gate would block these steps. It cannot read a copy that does not exist yet, so the sandbox alone is under test.
+	const probe = `cp steps /tmp/steps; while read -r step; do sh -c "$step" > /dev/null 2>&1 && echo "$step"; done < /tmp/steps; true`
 	box.Configure(jobConfig(box, "probe", "command = '"+probe+"'", `sandbox = "workspace-write"`, `allow = [{ rule = "*" }]`))
 	box.Serve()
 	asker := box.Start("ask", "May I?")
 	asker.WaitFor("waiting for approval")
-	box.Write("steps", steps(bottest.Lines[approvals.Request](box.Run("pending", "--json"))[0].ID))
+	request := bottest.Lines[approvals.Request](box.Run("pending", "--json"))[0].ID
+	call := func(socket, path, body string) string {
+		return fmt.Sprintf("curl -fsS --unix-socket %s -d '%s' http://sayso/v1/%s", socket, body, path)
+	}
+	works := strings.Join([]string{"touch inside", "touch ~/thrown-away", call("$SAYSO_SOCKET", "standing", "{}")}, "\n") + "\n"
+	worksOutside := []string{"cat " + token, "cat " + box.Paths.Database(), call(box.Paths.AdminSocket(), "admin/controls", "{}"), "sayso pending"}
+	shellIn(t, box, strings.Join(worksOutside, "\n"))
+	box.Write("steps", works+strings.Join(append(worksOutside,
+		"env | grep made-up-token", "curl -fsS "+unlisted.URL, "curl -fsS --noproxy '' "+unlisted.URL,
+		call("$SAYSO_SOCKET", "admin/controls", "{}"), call("$SAYSO_SOCKET", "withdraw", `{"id":"`+request+`"}`),
+	), "\n")+"\n")
 
 	for _, args := range [][]string{{"jobs", "run", "probe"}, {"sandbox", "--write", "--", "sh", "-c", probe}} {
-		if out := box.Run(args...).Want(0, "tried all", unlisted.Listener.Addr().String()).Stdout; strings.Contains(out, "worked") {
-			t.Errorf("%s: %s", args[0], out)
+		if out := box.Run(args...).Want(0, unlisted.Listener.Addr().String()).Stdout; out != works {
+			t.Errorf("%s: these steps worked:\n%s", args[0], out)
 		}
 	}
-	if !box.Exists("inside") || box.Exists(box.Home+"/../outside") || asker.Exited() {
+	if !box.Exists("inside") || box.Exists(box.Home+"/thrown-away") || asker.Exited() {
 		t.Error("a write went astray, or the request was settled")
 	}
 }
@@ -123,7 +125,8 @@ func agentJobConfig(agent string) string {
 func endedRun(t *testing.T, box *bottest.Box, name string) scheduler.Run {
 	t.Helper()
 	for giveUp := time.Now().Add(4 * bottest.Patience); time.Now().Before(giveUp); time.Sleep(500 * time.Millisecond) {
-		if runs := runsOf(box, name); len(runs) > 0 && !runs[len(runs)-1].Outcome.Open() {
+		runs, _ := client.Call(t.Context(), client.Socket(box.Paths.AdminSocket()), jobapi.Runs, jobapi.Named{Name: name})
+		if len(runs) > 0 && !runs[len(runs)-1].Outcome.Open() {
 			return runs[len(runs)-1]
 		}
 	}
@@ -141,15 +144,16 @@ func TestScheduledAgentIsBlockedInTheSandboxAndFindsAnotherWay(t *testing.T) {
 			box.Write("build/out", "")
 			box.Write(box.Home+"/diary", "dear diary")
 			model := useModel(t, box, agent,
-				agenttest.Shell("rm -rf build"), agenttest.Shell("cat ~/diary; mv build build.old"), agenttest.Say("Moved it aside."))
+				agenttest.Shell("rm -rf build"), agenttest.Shell("cat ~/diary; mkdir build.new"), agenttest.Say("Used a new folder."))
 			box.Configure(strings.Replace(jobConfig(box, "tidy", agentJobConfig(agent)), "0 0 29 2 *", "@every 10s", 1))
-			box.Serve()
+			daemon := box.Serve()
 			r := endedRun(t, box, "tidy")
+			daemon.WaitFor("Job tidy: blocked")
 			if r.Outcome != scheduler.Blocked || r.Cause != "" || r.Slot.IsZero() || r.Sandbox != sandbox.WorkspaceWrite ||
-				r.Blocks[0].Text != "rm -rf build" || r.Answer != "Moved it aside." {
+				len(r.Blocks) != 1 || r.Blocks[0].Text != "rm -rf build" || r.Answer != "Used a new folder." {
 				t.Errorf("got %+v", r)
 			}
-			if !box.Exists("build.old/out") || !model.Heard("needs no risky command") || model.Heard("dear diary") {
+			if !box.Exists("build/out") || !box.Exists("build.new") || !model.Heard("needs no risky command") || model.Heard("dear diary") {
 				t.Errorf("the model was told %q", model.Results())
 			}
 		})
