@@ -40,6 +40,7 @@ func main() {
 }
 
 func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "sayso",
 		Short: "Nothing risky runs without your say-so",
@@ -56,6 +57,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	addGroup(root, "Set up:",
+		demoCommand(),
 		serveCommand(),
 		pairCommand(),
 		approversCommand(),
