@@ -26,7 +26,7 @@ func TestTheAPIExamplesWorkAsPrinted(t *testing.T) {
 			if exec.Command("sh", "-c", example.probe).Run() != nil {
 				t.Skipf("needs this to succeed: %s", example.probe)
 			}
-			a := newAtTerminal(t)
+			a := newConsole(t)
 			a.Write(example.file, string(regexp.MustCompile("(?s)```" + example.language + "\n(.*?)```").FindSubmatch(manual)[1]))
 			cmd := exec.Command(example.runner, example.file)
 			cmd.Dir, cmd.Env = a.Project, append(a.Env, "SOCKET="+a.Paths.AgentSocket())
@@ -39,7 +39,7 @@ func TestTheAPIExamplesWorkAsPrinted(t *testing.T) {
 
 // The server behind the proxy is sayso's own, so one call raises the proxy's card and then the tool's.
 func TestTheMCPProxyGatesARealServer(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	proxy := &mcp.CommandTransport{Command: a.Command("sayso", "mcp", "--name", "inner", "--", "sayso", "mcp")}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), proxy, nil)
 	if err != nil {

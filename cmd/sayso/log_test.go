@@ -13,7 +13,7 @@ import (
 	"sayso/bot/client"
 )
 
-func (a *atTerminal) submit(t *testing.T, agent, command string) {
+func (a *console) submit(t *testing.T, agent, command string) {
 	t.Helper()
 	sub := approvals.Submission{Action: action.Action{Agent: agent, Kind: action.Shell, Command: command}}
 	if _, err := client.Call(t.Context(), client.Socket(a.Paths.AgentSocket()), api.Submit, sub); err != nil {
@@ -22,7 +22,7 @@ func (a *atTerminal) submit(t *testing.T, agent, command string) {
 }
 
 func TestAnExportHoldsTheWholeLogAndATableItsEnd(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	const total = 2*api.MaxPage + 100
 	for i := range total {
 		a.submit(t, "agent"+strconv.Itoa(i%2), "echo "+strconv.Itoa(i))
@@ -44,7 +44,7 @@ func TestAnExportHoldsTheWholeLogAndATableItsEnd(t *testing.T) {
 }
 
 func TestAnAgentsTextStaysTextInTablesAndSpreadsheets(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.submit(t, "@agent", " =cmd 'a,\"b\"\n\x1b[2J'")
 	rows, err := csv.NewReader(strings.NewReader(a.Run("log", "--csv").Want(0).Stdout)).ReadAll()
 	if err != nil || len(rows) != 2 || rows[1][5] != "'@agent" || !strings.HasPrefix(rows[1][10], "' =cmd 'a,\"b\"\n") {
@@ -56,7 +56,7 @@ func TestAnAgentsTextStaysTextInTablesAndSpreadsheets(t *testing.T) {
 }
 
 func TestTheLogCanBeFollowed(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.submit(t, "claude", "echo before")
 	follow := a.Start("log", "--follow", "--agent", "claude")
 	follow.WaitFor("echo before")

@@ -11,42 +11,42 @@ import (
 	"sayso/bot/bottest"
 )
 
-// atTerminal is a daemon whose cards are answered on its terminal.
-type atTerminal struct {
+// console is a daemon whose cards are answered on its terminal.
+type console struct {
 	*bottest.Box
 	daemon *bottest.Process
 	cards  int
 }
 
-func newAtTerminal(t *testing.T, config ...string) *atTerminal {
+func newConsole(t *testing.T, config ...string) *console {
 	t.Helper()
 	t.Parallel()
 	box := bottest.New(t)
 	box.Configure(config...)
 	box.Write("build/app.o", "object code")
-	return &atTerminal{Box: box, daemon: box.Serve()}
+	return &console{Box: box, daemon: box.Serve()}
 }
 
 // nextCard waits for a card, and returns how to name it in an answer.
-func (a *atTerminal) nextCard() string {
+func (a *console) nextCard() string {
 	a.cards++
 	name := "#" + strconv.Itoa(a.cards) + " "
 	a.daemon.WaitFor(name)
 	return name
 }
 
-func (a *atTerminal) answer(key string) { a.daemon.Type(a.nextCard() + key) }
+func (a *console) answer(key string) { a.daemon.Type(a.nextCard() + key) }
 
-func (a *atTerminal) log(args ...string) []approvals.Entry {
+func (a *console) log(args ...string) []approvals.Entry {
 	return bottest.Lines[approvals.Entry](a.Run(append([]string{"log", "--json"}, args...)...).Want(0))
 }
 
 func TestRunKeepsTheCommandsStreamsAndStatusButNotTheTokens(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.Env = append(a.Env, "SLACK_BOT_TOKEN=xoxb-made-up", "KEPT=yes")
-	cmd := a.Command("sayso", "run", "-c", `cat; echo "[$SLACK_BOT_TOKEN$KEPT]" >&2; exit 3`)
+	cmd := a.Command("sayso", "run", "-c", `cat; echo "$KEPT" >&2; test -v SLACK_BOT_TOKEN || exit 3`)
 	cmd.Stdin = strings.NewReader("input")
-	if got := a.Launch(cmd).Wait().Want(3); got.Stdout != "input" || got.Stderr != "[yes]\n" {
+	if got := a.Launch(cmd).Wait().Want(3); got.Stdout != "input" || got.Stderr != "yes\n" {
 		t.Errorf("stdout %q, stderr %q", got.Stdout, got.Stderr)
 	}
 	if got := a.Run("run", "--", "printf", "%s|", "a b", "$(c)", "--agent").Want(0); got.Stdout != "a b|$(c)|--agent|" {
@@ -57,7 +57,7 @@ func TestRunKeepsTheCommandsStreamsAndStatusButNotTheTokens(t *testing.T) {
 }
 
 func TestAlwaysAsksOnceUntilItIsWithdrawn(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	first := a.Start("run", "--", "rm", "-rf", "build")
 	card := a.nextCard()
 	if pending := bottest.Lines[approvals.Request](a.Run("pending", "--json")); len(pending) != 1 || !a.Exists("build") {
@@ -84,7 +84,7 @@ func TestAlwaysAsksOnceUntilItIsWithdrawn(t *testing.T) {
 }
 
 func TestAScriptThatChangesAfterItsCardDoesNotRun(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.Write("clean.sh", "rm -rf build/tmp\n")
 	run := a.Start("run", "--", "sh", "clean.sh")
 	card := a.nextCard()
@@ -97,7 +97,7 @@ func TestAScriptThatChangesAfterItsCardDoesNotRun(t *testing.T) {
 }
 
 func TestStopEndsARunningCommandWithAllItStarted(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	run := a.Start("run", "--agent", "worker", "-c", `(sleep 600 & echo $! > pid); echo started; sleep 600`)
 	run.WaitFor("started")
 	a.Run("stop", "--agent", "worker").Want(0, "agent worker")
@@ -111,7 +111,7 @@ func TestStopEndsARunningCommandWithAllItStarted(t *testing.T) {
 }
 
 func TestTheCommandLineCanTightenButOnlyProposeToLoosen(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.Run("mode", "strict").Want(0, "strict")
 	loosen := a.Start("mode", "off")
 	a.answer("refuse")
@@ -126,7 +126,7 @@ func TestTheCommandLineCanTightenButOnlyProposeToLoosen(t *testing.T) {
 }
 
 func TestAskGivesAYesAChoiceOrExit77(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	ask := a.Start("ask", "--json", "Deploy?")
 	a.answer("n")
 	if d := bottest.Lines[approvals.Decision](ask.Wait().Want(exitDenied)); d[0].Outcome != approvals.Refused {
@@ -140,7 +140,7 @@ func TestAskGivesAYesAChoiceOrExit77(t *testing.T) {
 		t.Errorf("the plan arrived as %q", text)
 	}
 	ask = a.Start("ask", "--option", "staging", "--option", "production", "Where?")
-	a.answer("production")
+	a.answer("2")
 	if got := ask.Wait().Want(0).Stdout; got != "production\n" {
 		t.Errorf("it printed %q", got)
 	}
@@ -175,7 +175,7 @@ func TestOrdinaryWorkGoesOnWhileTheDaemonIsAway(t *testing.T) {
 }
 
 func TestAWaiterKeepsItsOwnDeadlineWhenTheDaemonFreezes(t *testing.T) {
-	a := newAtTerminal(t, `timeout = "3s"`)
+	a := newConsole(t, `timeout = "3s"`)
 	run := a.Start("run", "--", "rm", "-rf", "build")
 	run.WaitFor("waiting for approval")
 	a.daemon.Signal(syscall.SIGSTOP)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestASecondDaemonIsTurnedAwayAndDisturbsNothing(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.Run("serve").Want(1, "already running", "SAYSO_HOME")
 	a.Run("status").Want(0, "terminal", "not from a determined attack")
 	for _, path := range []string{a.Paths.State, a.Paths.AgentSocket(), a.Paths.AdminSocket(), a.Paths.Database()} {
@@ -27,7 +27,7 @@ func TestATypoInTheConfigNamesItsLine(t *testing.T) {
 }
 
 func TestAReloadTakesEffectUnlessTheFileIsBroken(t *testing.T) {
-	a := newAtTerminal(t)
+	a := newConsole(t)
 	a.Configure("[[rule]]", `command = "touch forbidden"`, `verdict = "block"`)
 	a.daemon.Signal(syscall.SIGHUP)
 	a.daemon.WaitFor("reloaded the config file")
