@@ -4,9 +4,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"sayso/approvals"
+	"sayso/scheduler"
 )
 
 const (
@@ -56,6 +58,8 @@ func (p *Page) permissions(ctx context.Context, _ approvals.Person, at cursor) (
 		return out, err
 	}
 	names, err := p.gate.Agents(ctx, mostAgents)
+	// A job's own commands are logged under a name too, but no mode applies to them.
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, scheduler.Job{}.AgentName()) })
 	names = slices.AppendSeq(append(names, ""), maps.Keys(controls.Modes.Agents))
 	slices.Sort(names)
 	out.Agents = mapped(slices.Compact(names), func(name string) agentRow {

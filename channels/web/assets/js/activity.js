@@ -63,7 +63,7 @@ function logSection(signal) {
   let paged = false;
   let fetching = new AbortController();
   const option = (value, name) => h("option", { value }, name);
-  const search = h("input", { type: "search", placeholder: "Search commands, folders, rules, people", "aria-label": "Search the log" });
+  const search = h("input", { type: "search", placeholder: "Search the log", "aria-label": "Search the log" });
   const agent = h("select", { "aria-label": "Agent" });
   const outcome = h("select", { "aria-label": "Outcome" }, option("", "Any outcome"), outcomes.map((name) => option(name, outcomeName(name))));
   const rows = h("div.panel.rows");
@@ -98,9 +98,11 @@ function logSection(signal) {
   }, search, agent, outcome);
   // The list holds still while it is searched, paged or opened.
   const inUse = () => paged || search.value !== "" || rows.querySelector("[open]") !== null;
+  const refresh = async () => inUse() || fetchPage(false);
+  rows.addEventListener("toggle", () => refresh().catch(complain), { capture: true });
   return {
     element: h("section", h("h2", "Log"), filters, rows, nothing, searching, h("div.actions.pager", older)),
-    refresh: async () => inUse() || fetchPage(false),
+    refresh,
     offerAgents(agents) {
       showList(agent, [{ name: "", label: "Any agent" }, ...agents], ({ name }) => name, ({ name, label }) => option(name, label));
     },

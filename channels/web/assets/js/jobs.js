@@ -80,10 +80,9 @@ function runRow(run) {
       h("span.number.muted.small", `#${run.number}`),
       h("time", { datetime: run.when }, run.when && moment(run.when)),
       h("span.outcome", pill(run.outcome)),
-      h("span.what.muted.small.clipped", why || (run.took && `Took ${run.took}`))),
+      h("span.what.muted.small", why || (run.took && `Took ${run.took}`))),
     h("div.detail.stack",
       facts({
-        Cause: run.why && sentence(run.why),
         Took: run.took,
         "Exit status": run.exit && String(run.exit),
         Missed: run.misses && plural(run.misses, "slot"),

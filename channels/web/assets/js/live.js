@@ -15,6 +15,8 @@ export function follow({ onUpdate, onReach }, signal) {
     const socket = openSocket();
     const close = () => socket.close();
     signal.addEventListener("abort", close);
+    // A browser may keep a page that was left, with its socket, and the session must lapse even so.
+    addEventListener("pagehide", close);
     socket.onmessage = ({ data }) => {
       const update = JSON.parse(data);
       skew = Date.parse(update.now) - Date.now();
@@ -24,6 +26,7 @@ export function follow({ onUpdate, onReach }, signal) {
     };
     socket.onclose = async () => {
       signal.removeEventListener("abort", close);
+      removeEventListener("pagehide", close);
       // A socket does not say why it closed. A call does, and ends the session if that is why.
       await call("queue", {}, signal).catch(() => signal.aborted || onReach(false));
       pause = Math.min(2 * pause + 250, 5000);

@@ -86,7 +86,7 @@ function grantRow(grant) {
     onclick: () => call("grants/withdraw", { id: grant.id }).then(() => toast("Withdrawn. sayso will ask again."), complain),
   }, "Withdraw");
   return h("li.row.grant", h("div.what",
-    h("div", h("strong", h("bdi", grant.agent)), " ", h(grant.kind === "always" ? "span.pill.good" : "span.pill.note", grantKinds[grant.kind])),
+    h("div.who", h("strong", h("bdi", grant.agent)), " ", h(grant.kind === "always" ? "span.pill.good" : "span.pill.note", grantKinds[grant.kind])),
     h("p", h("code", grant.covers)),
     h("p.muted.small", history.filter(Boolean).join(" · "))), withdraw);
 }
