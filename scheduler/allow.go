@@ -177,8 +177,7 @@ func (s *Scheduler) Allow(ctx context.Context, o Offer, by approvals.Person) (ap
 
 func (s *Scheduler) allow(tx kv.Tx, o Offer, by approvals.Person) error {
 	e, offered, err := o.load(tx)
-	same := func(a Allowance) bool { return a.Key == offered.Key && slices.Equal(a.Rules, offered.Rules) }
-	if err != nil || slices.ContainsFunc(e.Granted, same) {
+	if err != nil || slices.ContainsFunc(e.Granted, offered.same) {
 		return err
 	}
 	offered.By = by.String()

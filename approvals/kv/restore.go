@@ -1,0 +1,33 @@
+package kv
+
+// Restore is an update to a backup that is about to come into force.
+type Restore struct {
+	Tx
+	// Present is the later state of the same installation, which the backup replaces. It is nil if
+	// that state is lost.
+	Present Tx
+}
+
+// Clear removes every row.
+func (t Table[T]) Clear(tx Tx) error {
+	keys, err := t.Keys(tx, Range{})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		err = t.Delete(tx, keys[i])
+	}
+	return err
+}
+
+// KeepPresent gives the table its present rows in place of the backup's, if they are known.
+func (t Table[T]) KeepPresent(r Restore) error {
+	if r.Present == nil {
+		return nil
+	}
+	rows, err := t.Rows(r.Present, Range{})
+	if err == nil {
+		err = t.Clear(r)
+	}
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = t.Put(r, rows[i].Key, rows[i].Value)
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package approvals
+
+import (
+	"bytes"
+	"errors"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+// EventRestore is logged when a backup comes into force.
+const EventRestore = "restore"
+
+// SameInstallation reports whether one state descends from the other, or both from a third.
+func SameInstallation(a, b kv.Tx) (bool, error) {
+	first, found, errFirst := secrets.Get(a, "hash")
+	second, _, errSecond := secrets.Get(b, "hash")
+	return found && bytes.Equal(first, second), errors.Join(errFirst, errSecond)
+}
+
+// LastLogged is the time of the newest log entry; zero if there is none.
+func LastLogged(tx kv.Tx) (time.Time, error) {
+	last, err := entries.Values(tx, kv.Range{Reverse: true, Limit: 1})
+	if len(last) == 0 {
+		return time.Time{}, err
+	}
+	return last[0].Time, err
+}
+
+// Restore takes out of a backup each yes that may have been used since, and each grant that was
+// withdrawn since. Approvers, tokens, modes and stops stay as they are at present.
+func Restore(r kv.Restore) error {
+	g := &Gate{} // with no observers: the cards have long been settled
+	for _, step := range []func(kv.Restore) error{
+		g.endRequests, dropSpentGrants,
+		paired.KeepPresent, tokens.KeepPresent, tokenNames.KeepPresent, controlRows.KeepPresent, configs.KeepPresent,
+	} {
+		if err := step(r); err != nil {
+			return err
+		}
+	}
+	return g.Record(r, Entry{Event: EventRestore, Text: "restored the database from a backup"})
+}
+
+func (g *Gate) endRequests(tx kv.Restore) error {
+	ids, err := requests.Keys(tx, kv.Range{})
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = g.endForGood(tx, ids[i])
+	}
+	if err != nil {
+		return err
+	}
+	// A repeated call must be asked about anew, and not be led to an old yes.
+	return errors.Join(termRows.Clear(tx), idempotencyKeys.Clear(tx), calls.Clear(tx))
+}
+
+func (g *Gate) endForGood(tx kv.Tx, id string) error {
+	r, err := RequestIn(tx, id)
+	if err == nil && r.isOpen() {
+		err = g.end(tx, &r, CauseLeft)
+	}
+	if err != nil {
+		return err
+	}
+	r.Offers, r.Books.Claimant = nil, ""
+	return save(tx, &r)
+}
+
+func dropSpentGrants(r kv.Restore) error {
+	if _, err := dropLapsing(r, "", func(Grant) bool { return true }); err != nil || r.Present == nil {
+		return err
+	}
+	standing, err := grants.Values(r, kv.Range{})
+	if err != nil {
+		return err
+	}
+	for _, gr := range standing {
+		_, kept, err := grants.Get(r.Present, gr.ID)
+		if err == nil && !kept {
+			err = keepGrant(r, gr, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

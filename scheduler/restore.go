@@ -1,0 +1,44 @@
+package scheduler
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+// Restore keeps a backup from running again what may have run since. A job that was paused, removed
+// or replaced since comes back paused, and without the allowances that were withdrawn.
+func Restore(r kv.Restore) error {
+	// The next leader closes what is marked as started, and repeats none of it.
+	queued, err := queue.Values(r, kv.Range{})
+	for i := 0; i < len(queued) && err == nil; i++ {
+		err = started.Put(r, queued[i], true)
+	}
+	jobs, errJobs := entries.Values(r, kv.Range{})
+	err = errors.Join(err, errJobs, queue.Clear(r))
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		err = jobs[i].restore(r)
+	}
+	return err
+}
+
+func (e *Entry) restore(r kv.Restore) error {
+	if r.Present != nil {
+		now, _, err := entries.Get(r.Present, e.Name)
+		if err != nil {
+			return err
+		}
+		e.Paused = e.Paused || now.Paused || now.ID != e.ID
+		e.Granted = slices.DeleteFunc(e.Granted, func(a Allowance) bool { return !slices.ContainsFunc(now.Granted, a.same) })
+	}
+	if e.Paused {
+		return errors.Join(e.plan(r, time.Time{}), e.save(r))
+	}
+	return errors.Join(e.restart(r), e.save(r))
+}
+
+func (a Allowance) same(other Allowance) bool {
+	return a.Key == other.Key && slices.Equal(a.Rules, other.Rules)
+}
