@@ -113,6 +113,7 @@ func (d *daemon) wire(ctx context.Context) error {
 		d.wireReplicas,
 		d.wireMonitor,
 		d.wireStatus,
+		d.wireBackup,
 		d.wireChats,
 		d.wireListen,
 		d.wireJobs,
@@ -185,6 +186,8 @@ func runAll(ctx context.Context, tasks []task) error {
 	return group.Wait()
 }
 
+var errRunning = errors.New("another sayso daemon is already running")
+
 // lockFolder makes this the only daemon on the state folder, and closes that folder to other users.
 func lockFolder(p paths.Paths) (unlock func(), err error) {
 	if err := errors.Join(os.MkdirAll(p.State, 0o700), os.Chmod(p.State, 0o700)); err != nil {
@@ -196,7 +199,7 @@ func lockFolder(p paths.Paths) (unlock func(), err error) {
 	}
 	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		_ = f.Close()
-		return nil, fmt.Errorf("another sayso daemon is already running on %s; use that one (`sayso status`), stop it, or give this one its own SAYSO_HOME", p.State)
+		return nil, fmt.Errorf("%w on %s; use that one (`sayso status`), stop it, or give this one its own SAYSO_HOME", errRunning, p.State)
 	}
 	return func() { _ = f.Close() }, nil
 }

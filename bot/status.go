@@ -14,7 +14,7 @@ func (d *daemon) wireStatus(context.Context) error {
 }
 
 func (d *daemon) status(ctx context.Context, _ api.None) (s api.Status, err error) {
-	s = api.Status{Version: Version(), Started: d.started, UID: os.Getuid(), Storage: d.store.String()}
+	s = api.Status{Version: Version(), Started: d.started, PID: os.Getpid(), UID: os.Getuid(), Storage: d.store.String()}
 	if s.Controls, err = d.gate.Controls(ctx); err != nil {
 		return s, err
 	}

@@ -53,6 +53,7 @@ type ModeChange struct {
 type Status struct {
 	Version string    `json:"version"`
 	Started time.Time `json:"started"`
+	PID     int       `json:"pid"`
 	// UID is the OS user that the daemon runs as.
 	UID      int                `json:"uid"`
 	Storage  string             `json:"storage"`

@@ -35,7 +35,7 @@ const (
 // NAME_FILE names, and then what SaveSecret kept. No error holds the secret.
 func Secret(name, configDir string) (string, error) {
 	if value := os.Getenv(name); strings.TrimSpace(value) != "" {
-		return clean(name, value, "the variable "+name)
+		return CleanSecret(name, value, "the variable "+name)
 	}
 	if file := os.Getenv(name + "_FILE"); file != "" {
 		data, err := readText(file, maxSecret)
@@ -44,7 +44,7 @@ func Secret(name, configDir string) (string, error) {
 		} else if err != nil {
 			return "", err
 		}
-		return clean(name, string(data), file)
+		return CleanSecret(name, string(data), file)
 	}
 	file := secretFile(name, configDir)
 	if info, err := os.Stat(file); err == nil {
@@ -55,7 +55,7 @@ func Secret(name, configDir string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return clean(name, string(data), file)
+		return CleanSecret(name, string(data), file)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
@@ -69,8 +69,16 @@ func Secret(name, configDir string) (string, error) {
 	return value, nil
 }
 
-// clean takes a secret as people paste it: with spaces, quotes or NAME= around it.
-func clean(name, value, source string) (string, error) {
+// SecretsChanged is when a secret was last saved; zero if none was.
+func SecretsChanged(configDir string) (at time.Time) {
+	if info, err := os.Stat(secretFile("", configDir)); err == nil {
+		at = info.ModTime()
+	}
+	return at
+}
+
+// CleanSecret takes a secret as people paste it: with spaces, quotes or NAME= around it.
+func CleanSecret(name, value, source string) (string, error) {
 	value = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(value), "export "), name+"=")
 	value = strings.Trim(value, `"'“”`)
 	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
@@ -82,7 +90,7 @@ func clean(name, value, source string) (string, error) {
 // SaveSecret keeps a secret in the OS keyring, or without one as SaveSecretFile does.
 // It returns where, in words for a person.
 func SaveSecret(name, configDir, value string) (where string, err error) {
-	if value, err = clean(name, value, name); err != nil {
+	if value, err = CleanSecret(name, value, name); err != nil {
 		return "", err
 	}
 	set := func() (string, error) { return "", keyring.Set(keyringService(configDir), name, value) }
@@ -99,7 +107,7 @@ func SaveSecret(name, configDir, value string) (where string, err error) {
 // SaveSecretFile keeps a secret in a file that only its owner can read, and returns that file.
 // It suits a service that starts before the keyring is unlocked.
 func SaveSecretFile(name, configDir, value string) (file string, err error) {
-	if value, err = clean(name, value, name); err != nil {
+	if value, err = CleanSecret(name, value, name); err != nil {
 		return "", err
 	}
 	file = secretFile(name, configDir)

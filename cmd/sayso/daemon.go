@@ -82,14 +82,25 @@ func confirmed(ctx context.Context, d approvals.Decision) error {
 
 // showWaiting says where a card went. On a terminal it counts down until done is called.
 func showWaiting(why string, d approvals.Decision) (done func()) {
-	deadline := time.Now().Add(time.Duration(d.SecondsLeft * float64(time.Second)))
-	left := func() approvals.Duration { return approvals.Duration(max(time.Until(deadline), 0).Round(time.Second)) }
 	sent := fmt.Sprintf("sayso: %s; the card went to %s", why, strings.Join(d.Channels, " and "))
 	if !isTerminal(os.Stderr) {
-		fmt.Fprintf(os.Stderr, "%s; %s left\n", sent, left())
-		return func() {}
+		sent += fmt.Sprintf("; %s left", timeLeft(d)())
 	}
 	fmt.Fprintln(os.Stderr, sent)
+	return countDown(d)
+}
+
+func timeLeft(d approvals.Decision) func() approvals.Duration {
+	deadline := time.Now().Add(time.Duration(d.SecondsLeft * float64(time.Second)))
+	return func() approvals.Duration { return approvals.Duration(max(time.Until(deadline), 0).Round(time.Second)) }
+}
+
+// countDown shows the time left on a terminal, until done is called.
+func countDown(d approvals.Decision) (done func()) {
+	if !isTerminal(os.Stderr) {
+		return func() {}
+	}
+	left := timeLeft(d)
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)

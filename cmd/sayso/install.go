@@ -51,6 +51,10 @@ func wiringCommand(edit func(ctx context.Context, t install.Target, yes bool) er
 
 // installAgent shows the change, makes it on a yes, and fails unless the hook is then in force.
 func installAgent(ctx context.Context, t install.Target, yes bool) error {
+	return installWith(ctx, t, func(edits []install.Edit) error { return showAndApply(ctx, edits, yes) })
+}
+
+func installWith(ctx context.Context, t install.Target, apply func([]install.Edit) error) error {
 	hook, err := install.FindHook()
 	if err != nil {
 		return err
@@ -61,7 +65,7 @@ func installAgent(ctx context.Context, t install.Target, yes bool) error {
 	}
 	if len(edits) == 0 {
 		fmt.Printf("The hook is already in %s.\n", t.File())
-	} else if err := showAndApply(ctx, edits, yes); err != nil {
+	} else if err := apply(edits); err != nil {
 		return err
 	}
 	if faults := install.Inspect(ctx, t).Faults; len(faults) > 0 {

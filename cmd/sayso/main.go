@@ -58,6 +58,7 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 	})
 	addGroup(root, "Set up:",
 		demoCommand(),
+		setupCommand(),
 		serveCommand(),
 		pairCommand(),
 		approversCommand(),
@@ -86,6 +87,8 @@ Risky ones become a card in Telegram or Slack, and five minutes of silence is a 
 		stopCommand(),
 		resumeCommand(),
 		checkpointsCommand(),
+		backupCommand(),
+		restoreCommand(),
 	)
 	root.AddCommand(hookCommand())
 	addGroup(root, "Team:",

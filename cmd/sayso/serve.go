@@ -13,7 +13,8 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	return &cobra.Command{
+	var noTerminal bool
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon",
 		Long: `Runs the gate, the chats and the scheduled jobs. With no chat set up, this terminal and the
@@ -29,11 +30,17 @@ review page take the cards. SIGHUP reloads the config file; a broken one leaves 
 			signal.Notify(reload, syscall.SIGHUP)
 			// In the background, reading the terminal must fail rather than suspend the daemon.
 			signal.Ignore(syscall.SIGTTIN)
-			return bot.Serve(cmd.Context(), bot.Options{
+			opts := bot.Options{
 				Paths: p, Stdin: os.Stdin, Stdout: os.Stdout, Reload: reload, ShowInvitation: invitationPrinter(),
 				ShowSignIn: signInPrinter(),
 				Log:        slog.New(slog.NewTextHandler(os.Stderr, nil)),
-			})
+			}
+			if noTerminal {
+				opts.Stdin = nil
+			}
+			return bot.Serve(cmd.Context(), opts)
 		},
 	}
+	cmd.Flags().BoolVar(&noTerminal, "no-terminal", false, "never show cards here, as for a service")
+	return cmd
 }
