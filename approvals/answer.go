@@ -154,6 +154,10 @@ func (g *Gate) take(tx kv.Tx, r *Request, reply Reply) error {
 	if err != nil {
 		return err
 	}
+	// A waiter that is here claims the yes in this same commit, which halves its wait.
+	if r.Books.Claimant = g.waiters.claimant(r.ID); r.Books.Claimant != "" {
+		r.Claimed = tx.Now()
+	}
 	return g.settle(tx, r, Approved)
 }
 

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -22,6 +23,8 @@ type presence struct {
 
 type seat struct {
 	waiters int
+	// claimant is the first of them that gave a secret, while it stays.
+	claimant string
 	away    *time.Timer
 }
 
@@ -52,7 +55,7 @@ func (p *presence) expect(id, holder string) {
 }
 
 // arrive stops the count until leave is called. finished means that there is nothing left to wait for.
-func (p *presence) arrive(id, holder string) (leave func(finished bool)) {
+func (p *presence) arrive(id, holder, claimant string) (leave func(finished bool)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.seats[id]
@@ -64,9 +67,12 @@ func (p *presence) arrive(id, holder string) (leave func(finished bool)) {
 		p.seats[id] = s
 	}
 	s.waiters++
+	s.claimant = cmp.Or(s.claimant, claimant)
 	return func(finished bool) {
 		p.mu.Lock()
-		s.waiters--
+		if s.waiters--; s.claimant == claimant {
+			s.claimant = ""
+		}
 		last := s.waiters == 0
 		if last {
 			delete(p.seats, id)
@@ -76,6 +82,16 @@ func (p *presence) arrive(id, holder string) (leave func(finished bool)) {
 			p.expect(id, holder)
 		}
 	}
+}
+
+// claimant names the waiter that is here to take a yes at once, if there is one.
+func (p *presence) claimant(id string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.seats[id]; s != nil {
+		return s.claimant
+	}
+	return ""
 }
 
 func (p *presence) close() {

@@ -98,7 +98,7 @@ func TestOnlyItsClaimantHearsAYesAgainAndNotForLong(t *testing.T) {
 		if d, _ := r.Wait(r.ctx, Caller{}, id, "", 0); d.Outcome.Permits() {
 			t.Error("another waiter got the yes")
 		}
-		pass(time.Minute)
+		pass(DefaultTimeout)
 		r.wantSaid(r.wait(id, Withdrawn), "already been used")
 
 		sub.Action.Command = "rm -rf src"

@@ -7,7 +7,7 @@ import (
 	"sayso/approvals/kv"
 )
 
-// reclaimWindow is how long a waiter that lost the reply may fetch its own yes again.
+// A waiter that lost the reply may fetch its own yes again until the deadline, or for reclaimWindow.
 const reclaimWindow = time.Minute
 
 // Wait blocks until the request is settled, and claims its yes. waiter is a secret of the caller's
@@ -20,8 +20,12 @@ func (g *Gate) Wait(ctx context.Context, caller Caller, id, waiter string, patie
 	if err != nil {
 		return Decision{}, err
 	}
+	var claimant string
+	if waiter != "" {
+		claimant = g.hash("waiter", waiter)
+	}
 	if r.isOpen() && r.Change == "" {
-		leave := g.waiters.arrive(id, g.opts.Instance)
+		leave := g.waiters.arrive(id, g.opts.Instance, claimant)
 		defer func() { leave(err == nil && !r.isOpen()) }()
 		if err = g.hold(ctx, r); err != nil {
 			return Decision{}, err
@@ -55,7 +59,7 @@ func (g *Gate) Wait(ctx context.Context, caller Caller, id, waiter string, patie
 		return r.decision(now), nil
 	}
 	var d Decision
-	r, d, err = g.claim(ctx, id, waiter)
+	r, d, err = g.claim(ctx, id, claimant)
 	return d, err
 }
 
@@ -106,33 +110,51 @@ func (g *Gate) expire(ctx context.Context, id string) error {
 	})
 }
 
-func (g *Gate) claim(ctx context.Context, id, waiter string) (claimed Request, d Decision, err error) {
-	claimant := g.hash("waiter", waiter)
-	err = g.edit(ctx, id, func(tx kv.Tx, r *Request) error {
-		defer func() { claimed = *r }()
+// claim hands out a yes. It only reads if the answer has already claimed it for this waiter.
+func (g *Gate) claim(ctx context.Context, id, claimant string) (r Request, d Decision, err error) {
+	var settle func(tx kv.Tx) error // stores what the decision calls for
+	decide := func(tx kv.Tx) (err error) {
 		controls, err := g.controlsIn(tx)
 		if err != nil {
 			return err
 		}
-		d = r.decision(tx.Now())
-		ours := waiter != "" && r.Books.Claimant == claimant && r.Result == nil && tx.Now().Sub(r.Claimed).Abs() < reclaimWindow
+		if r, err = RequestIn(tx, id); err != nil {
+			return err
+		}
+		ours := claimant != "" && r.Books.Claimant == claimant && r.mayHaveRun() &&
+			(tx.Now().Before(r.Deadline) || tx.Now().Sub(r.Claimed) < reclaimWindow)
+		d, settle = r.decision(tx.Now()), nil
 		switch {
 		case r.Cause != "":
+		case !r.isOpen() && !ours:
+			d = spent(id)
 		case controls.Stopped(r.Scope()):
-			d = stoppedDecision()
-		case r.Claimed.IsZero():
+			d, settle = stoppedDecision(), func(tx kv.Tx) error { return g.end(tx, &r, CauseStopped) }
+		case r.isOpen():
 			r.Claimed, r.Books.Claimant = tx.Now(), claimant
-			return save(tx, r)
-		case !ours:
-			d = Deny(Withdrawn, "its approval has already been used.", "Ask again if it is still needed.")
+			settle = func(tx kv.Tx) error { return save(tx, &r) }
 		}
-		d.ID = id
 		return nil
-	})
-	if err != nil {
-		return claimed, Decision{}, err
 	}
-	return claimed, d, nil
+	if err = g.store.View(ctx, decide); err == nil && settle != nil {
+		err = g.update(ctx, func(tx kv.Tx) error {
+			if err := decide(tx); err != nil || settle == nil {
+				return err
+			}
+			return settle(tx)
+		})
+	}
+	if err != nil {
+		return r, Decision{}, err
+	}
+	d.ID = id
+	return r, d, nil
+}
+
+func spent(id string) Decision {
+	d := Deny(Withdrawn, "its approval has already been used.", "Ask again if it is still needed.")
+	d.ID = id
+	return d
 }
 
 // Withdraw takes back a request, or gives up a yes whose action has not run.
@@ -148,8 +170,7 @@ func (g *Gate) Withdraw(ctx context.Context, caller Caller, id string, cause Cau
 			err = g.end(tx, r, cause)
 		}
 		if d = r.decision(tx.Now()); d.Outcome == Approved {
-			d = Deny(Withdrawn, "its approval has already been used.", "")
-			d.ID = id
+			d = spent(id)
 		}
 		return err
 	})

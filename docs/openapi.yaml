@@ -46,7 +46,7 @@ paths:
               required: [id]
               properties:
                 id: {type: string}
-                secret: {type: string, description: "Any random text. With it, this waiter can hear its yes again for a minute if the reply is lost."}
+                secret: {type: string, description: "Any random text. With it, this waiter can hear its yes again until the deadline if the reply is lost."}
                 seconds: {type: integer, minimum: 0, maximum: 65535, description: 'Ends the call early with the outcome "waiting". 0 waits until it is settled.'}
       responses:
         "200": {$ref: "#/components/responses/Decision"}

@@ -120,7 +120,7 @@ func (b *Bolt) commit(ctx context.Context, t *boltTx, fn func(kv.Tx) error) (err
 		return err
 	}
 	t.now = wallClock()
-	if err := fn(t); err != nil {
+	if err := fn(t); err != nil || !t.written {
 		return err
 	}
 	return guard(t.tx.Commit)
@@ -141,6 +141,8 @@ type boltTx struct {
 	aftermath
 	tx  *bolt.Tx
 	now time.Time
+	// written spares an update that only read the two syncs of a commit.
+	written bool
 }
 
 func (t *boltTx) Now() time.Time { return t.now }
@@ -158,6 +160,7 @@ func (t *boltTx) Get(table, key string) (value []byte, err error) {
 }
 
 func (t *boltTx) Put(table, key string, value []byte) error {
+	t.written = true
 	return guard(func() (err error) {
 		bucket := t.tx.Bucket([]byte(table))
 		if bucket == nil {
@@ -171,6 +174,7 @@ func (t *boltTx) Put(table, key string, value []byte) error {
 }
 
 func (t *boltTx) Delete(table, key string) error {
+	t.written = true
 	return guard(func() error {
 		if bucket := t.tx.Bucket([]byte(table)); bucket != nil {
 			return bucket.Delete([]byte(key))
