@@ -39,6 +39,7 @@ var (
 	ErrAlreadyVoted = errors.New("you have already said yes; it needs someone else too")
 	ErrOwnRequest   = errors.New("you asked for this, so others must approve it")
 	ErrTooLong      = errors.New("that is over 500 characters; shorten it")
+	ErrDisagrees    = errors.New("someone has answered otherwise, and a quorum needs the same answer from each")
 	ErrIncomplete   = errors.New("answer each question")
 )
 
@@ -138,6 +139,11 @@ func (g *Gate) take(tx kv.Tx, r *Request, reply Reply) error {
 	case reply.Answer.refuses():
 		return g.refuse(tx, r, t, reply)
 	}
+	if reply.Answer == Choose {
+		if err := choose(tx, r, reply.Choices); err != nil {
+			return err
+		}
+	}
 	r.Yes = append(r.Yes, reply.By)
 	if len(r.Yes) < r.Route.Quorum {
 		return g.publish(tx, r, StepUpdated)
@@ -146,9 +152,7 @@ func (g *Gate) take(tx kv.Tx, r *Request, reply Reply) error {
 	switch {
 	case r.Change != "":
 		err = g.applyChange(tx, *r, t)
-	case reply.Answer == Choose:
-		err = choose(tx, r, reply.Choices)
-	case reply.Answer != Once:
+	case reply.Answer != Once && reply.Answer != Choose:
 		r.Grant, err = g.grant(tx, *r, t, reply.Answer, reply.By)
 	}
 	if err != nil {
@@ -180,6 +184,7 @@ func choose(tx kv.Tx, r *Request, choices []string) error {
 	if len(choices) != len(shown.Action.Questions) || slices.Contains(choices, "") {
 		return rejection{ErrIncomplete}
 	}
+	var masked []string
 	for i, choice := range choices {
 		room := MaxReason
 		for _, option := range shown.Action.Questions[i].Options {
@@ -188,8 +193,12 @@ func choose(tx kv.Tx, r *Request, choices []string) error {
 		if utf8.RuneCountInString(choice) > room {
 			return rejection{ErrTooLong}
 		}
-		r.Choices = append(r.Choices, mask.Text(choice))
+		masked = append(masked, mask.Text(choice))
 	}
+	if len(r.Yes) > 0 && !slices.Equal(masked, r.Choices) {
+		return rejection{ErrDisagrees}
+	}
+	r.Choices = masked
 	return nil
 }
 

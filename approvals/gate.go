@@ -34,16 +34,17 @@ type Options struct {
 
 // Gate is safe for concurrent use, and any number of gates may share one store.
 type Gate struct {
-	store     kv.Store
-	opts      Options
-	secret    []byte
-	policy    atomic.Pointer[Policy]
-	controls  atomic.Pointer[cachedControls]
-	observers []Observer
-	appliers  map[string]Applier
-	unwritten logBuffer
-	flushing  sync.Mutex
-	waiters   presence
+	store      kv.Store
+	opts       Options
+	secret     []byte
+	policy     atomic.Pointer[Policy]
+	configured atomic.Bool
+	controls   atomic.Pointer[cachedControls]
+	observers  []Observer
+	appliers   map[string]Applier
+	unwritten  logBuffer
+	flushing   sync.Mutex
+	waiters    presence
 	// alive is the test that Adopt was last given.
 	alive atomic.Pointer[func(instance string) bool]
 }

@@ -95,6 +95,10 @@ const configs kv.Table[configured] = "config"
 // by command are kept, unless the file's own modes changed.
 func (g *Gate) Configure(ctx context.Context, p Policy) error {
 	p = p.withDefaults()
+	// Observers tell of the change under the policy before it, or at the start under this one.
+	if !g.configured.Swap(true) {
+		g.policy.Store(&p)
+	}
 	err := g.update(ctx, func(tx kv.Tx) error {
 		last, known, err := configs.Get(tx, "file")
 		if err != nil {

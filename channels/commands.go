@@ -128,9 +128,10 @@ func (v *visit) command(ctx context.Context, name, args string) (err error) {
 	return v.redrawTapped(ctx, response.Redraw)
 }
 
+// late goes by the wall clock, since the monotonic one may stop while a laptop sleeps.
 func (v *visit) late(tx kv.Tx) (bool, error) {
 	narrowed, _, err := narrowings.Get(tx, v.Name)
-	return time.Since(v.ev.At) > lateAfter || v.ev.At.Before(narrowed), err
+	return time.Since(v.ev.At.Round(0)) > lateAfter || v.ev.At.Before(narrowed), err
 }
 
 // noteNarrowing counts in whole seconds, as Telegram dates a command.

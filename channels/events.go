@@ -43,7 +43,7 @@ func (c *chat) handle(ctx context.Context, ev card.Event) error {
 	} else if err != nil {
 		c.log.Error("cannot record a tap or command", "chat", c.Name, "error", err)
 		if c.strangers.Allow() {
-			c.tell(ctx, ev, v.Say("sayso could not save that, so it has not taken effect. Run sayso status on its machine."))
+			c.tell(ctx, ev, v.Say("sayso could not save that, so it has no effect unless the fault passes soon. Run sayso status on its machine."))
 		}
 		return err
 	}
@@ -128,6 +128,8 @@ func objection(err error) catalog.Phrase {
 		return "You asked for this, so others must approve it."
 	case is(approvals.ErrTooLong):
 		return "That is over 500 characters, so it was not sent. The request still waits: press the button again."
+	case is(approvals.ErrDisagrees):
+		return "Someone has answered otherwise. This needs the same answer from each of you, or a refusal."
 	case is(approvals.ErrIncomplete):
 		return "Pick or write an answer first."
 	case is(approvals.ErrUnknownGrant):
@@ -140,7 +142,11 @@ func objection(err error) catalog.Phrase {
 
 func (v *visit) object(ctx context.Context, err error, phrase catalog.Phrase) {
 	stranger := errors.Is(err, approvals.ErrNotApprover) || errors.Is(err, errOutsider)
+	m := v.Say(phrase, card.Literal(v.ev.From.ID))
+	if errors.Is(err, approvals.ErrNotApprover) && v.ev.Kind == card.Commanded {
+		m.Blocks = append(m.Blocks, v.Line("The owner can add you with sayso pair."))
+	}
 	if !stranger || v.ev.Kind == card.Tapped || v.strangers.Allow() {
-		v.tell(ctx, v.ev, v.Say(phrase, card.Literal(v.ev.From.ID)))
+		v.tell(ctx, v.ev, m)
 	}
 }

@@ -10,20 +10,8 @@ import (
 	"sayso/channels/card"
 )
 
-const (
-	// outageLimit is how long a service may fail before its queued cards are given up.
-	outageLimit = 8 * time.Second
-	// sendTimeout ends a send that hangs in time for that.
-	sendTimeout = outageLimit
-
-	firstPause   = 500 * time.Millisecond
-	cardPause    = 2 * time.Second  // the longest between tries of a card
-	longestPause = 30 * time.Second // of anything else that may pass by itself
-	ownerPause   = 10 * time.Minute // of what only the owner can put right
-
-	// lookAhead bounds the rows that are read to find one that may go out.
-	lookAhead = 1024
-)
+// lookAhead bounds the rows that are read to find one that may go out.
+const lookAhead = 1024
 
 var errSuperseded = errors.New("the errand has changed since it was read")
 
@@ -33,6 +21,8 @@ type lane struct {
 	waiting []*reply
 	// holds are the errands that must wait, by key. They are forgotten on a restart, and tried at once.
 	holds map[string]hold
+	// troubles are the conversations whose latest calls failed.
+	troubles map[string]hold
 	// outage is the run of temporary failures that no success has ended.
 	outage hold
 	// wake is when something that cannot go out now may be able to.
@@ -40,25 +30,9 @@ type lane struct {
 	layouts layoutCache
 }
 
-// hold is a pause, and the failures that led to it.
-type hold struct {
-	until, since time.Time
-	failures     int
+func newLane(c *chat) *lane {
+	return &lane{chat: c, holds: map[string]hold{}, troubles: map[string]hold{}}
 }
-
-// failed counts a failure of a call that began at start, and doubles the pause.
-func (h hold) failed(start time.Time, longest time.Duration) hold {
-	if h.failures == 0 {
-		h.since = start
-	}
-	h.until = time.Now().Add(min(firstPause<<min(h.failures, 20), longest))
-	h.failures++
-	return h
-}
-
-func (h hold) lasted() bool { return h.failures > 0 && time.Since(h.since) >= outageLimit }
-
-func newLane(c *chat) *lane { return &lane{chat: c, holds: map[string]hold{}} }
 
 func (l *lane) run(ctx context.Context) {
 	queued, unwatch := l.store.Watch(topicOutbox)
@@ -77,10 +51,7 @@ func (l *lane) run(ctx context.Context) {
 		case r := <-l.replies:
 			l.waiting = append(l.waiting, r)
 		case <-l.reconnected:
-			for key, h := range l.holds {
-				h.until = time.Time{}
-				l.holds[key] = h
-			}
+			l.retryAll()
 		case <-queued:
 		case <-due:
 		case <-ctx.Done():
@@ -126,8 +97,7 @@ func (l *lane) firstReady(tx kv.Tx) (ready errand, err error) {
 	present := map[string]bool{}
 	err = outbox.Scan(tx, kv.Range{Prefix: kv.Key(l.Name, ""), Limit: lookAhead}, func(key string, e errand) (bool, error) {
 		present[key] = true
-		paced := l.pacer.Delay(l.driver.Rates(e.call(), e.Place), time.Now())
-		if l.mustWait(max(paced, e.NotBefore.Sub(tx.Now()), time.Until(l.holds[key].until))) {
+		if l.mustWait(max(l.turn(e), e.NotBefore.Sub(tx.Now()), time.Until(l.holds[key].until))) {
 			return true, nil
 		}
 		ready = e
@@ -137,6 +107,19 @@ func (l *lane) firstReady(tx kv.Tx) (ready errand, err error) {
 		maps.DeleteFunc(l.holds, func(key string, _ hold) bool { return !present[key] })
 	}
 	return ready, err
+}
+
+// turn is how long the errand's place makes it wait. What can wait leaves a quarter of each rate for
+// the cards to come, and does not spend it on a place that is failing.
+func (l *lane) turn(e errand) time.Duration {
+	rates := l.driver.Rates(e.call(), e.Place)
+	if e.Kind == sendCard || e.Kind == redrawForTap {
+		return l.pacer.Delay(rates, time.Now())
+	}
+	for i := range rates {
+		rates[i].Count -= rates[i].Count / 4
+	}
+	return max(l.pacer.Delay(rates, time.Now()), time.Until(l.troubles[e.Place.Conversation()].until))
 }
 
 // take claims a step, makes its call, and records the result. With no step, the errand is over.
@@ -172,8 +155,7 @@ func (l *lane) take(ctx context.Context, e errand, s *step) error {
 	} else if err != nil {
 		return err
 	}
-	delete(l.holds, key)
-	l.outage = hold{}
+	l.succeeded(e)
 	return l.store.Update(context.WithoutCancel(ctx), func(tx kv.Tx) error { return l.record(tx, e, s, ref) })
 }
 
@@ -201,57 +183,4 @@ func (l *lane) record(tx kv.Tx, e errand, s *step, ref card.Ref) error {
 		return nil
 	}
 	return s.done(tx, ref)
-}
-
-// recover decides what follows a failed call.
-func (l *lane) recover(ctx context.Context, e errand, s *step, failure *card.Error, start time.Time) error {
-	key := l.keyOf(e)
-	switch {
-	case failure.Failure == card.RateLimited:
-		l.pacer.Hold(l.driver.Rates(s.call, s.place), time.Now().Add(max(failure.RetryAfter, time.Second)))
-		return nil
-	case failure.Failure == card.Moved && s.call != card.EditCall && failure.MovedTo != s.place.Chat:
-		return l.moved(ctx, s.place.Chat, failure.MovedTo)
-	case failure.Failure == card.Moved, failure.Failure == card.Gone && s.gone == nil && e.Kind != sendCard:
-		return l.store.Update(ctx, func(tx kv.Tx) error { return l.finish(tx, e) })
-	case failure.Failure == card.Gone && s.gone != nil:
-		return l.store.Update(ctx, s.gone)
-	}
-	if l.holds[key].failures == 0 {
-		l.log.Warn("a chat message did not go out", "chat", l.Name, "error", failure)
-	}
-	switch {
-	case failure.Failure != card.Temporary && e.Kind == sendCard:
-		return l.giveUp(ctx, e.Request, e.Copy, failure.Message)
-	case failure.Failure != card.Temporary:
-		l.holds[key] = l.holds[key].failed(start, ownerPause)
-		return nil
-	}
-	if start.Sub(l.outage.until) > outageLimit {
-		l.outage = hold{}
-	}
-	l.outage = l.outage.failed(start, cardPause)
-	if e.Kind != sendCard {
-		l.holds[key] = l.holds[key].failed(start, longestPause)
-		return nil
-	}
-	l.holds[key] = l.holds[key].failed(start, cardPause)
-	switch {
-	case !l.holds[key].lasted():
-		return nil
-	case l.outage.lasted():
-		return l.giveUpAll(ctx, failure.Message)
-	}
-	return l.giveUp(ctx, e.Request, e.Copy, failure.Message)
-}
-
-// giveUpAll tells the agents behind all queued cards at once, rather than as each card's turn comes.
-func (l *lane) giveUpAll(ctx context.Context, cause string) error {
-	queued, err := kv.Read(ctx, l.store, func(tx kv.Tx) ([]errand, error) {
-		return outbox.Values(tx, kv.Range{Prefix: kv.Key(l.Name, string(sendCard), "")})
-	})
-	for i := 0; i < len(queued) && err == nil; i++ {
-		err = l.giveUp(ctx, queued[i].Request, queued[i].Copy, cause)
-	}
-	return err
 }

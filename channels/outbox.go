@@ -20,9 +20,9 @@ const (
 	sendDenial   errandKind = "5-denial" // the card of a request that the reviewer has denied
 	sendNotice   errandKind = "6-notice"
 	redrawParent errandKind = "7-parent"
-	// A digest is one notice for many events. It comes before cards, since those may be what floods.
-	backlogDigest errandKind = "1-backlog"
-	blocksDigest  errandKind = "1-blocks"
+	// A digest is one notice for many events.
+	backlogDigest errandKind = "3-backlog"
+	blocksDigest  errandKind = "3-blocks"
 )
 
 // noticeLife is how long anything but a card's redraw is worth sending.

@@ -18,7 +18,9 @@ import (
 
 const (
 	// CodeLife is how long a pairing code can be used.
-	CodeLife   = 10 * time.Minute
+	CodeLife = 10 * time.Minute
+	// codeMemory outlasts the longest wait for a confirmation.
+	codeMemory = 48 * time.Hour
 	codeLength = 16 // of 32 symbols: 80 bits
 	// maxGuesses is how many wrong codes one person may send within CodeLife.
 	maxGuesses    = 5
@@ -108,7 +110,7 @@ func (h *Hub) Invite(ctx context.Context, onTerminal bool) (Invitation, error) {
 		if inv.First, inv.Expires = len(all) == 0, tx.Now().Add(CodeLife); inv.First && !onTerminal {
 			return ErrNeedTerminal
 		}
-		return putFor(tx, codes, codeKey(inv.Code), code{Expires: inv.Expires, First: inv.First}, 2*approvals.RequestLife)
+		return putFor(tx, codes, codeKey(inv.Code), code{Expires: inv.Expires, First: inv.First}, codeMemory)
 	})
 	if err != nil {
 		return Invitation{}, err

@@ -19,16 +19,20 @@ const (
 
 // usualPlaces are where everything goes that no route sends elsewhere.
 func (c *chat) usualPlaces(tx kv.Tx) ([]card.Place, error) {
-	places, err := c.placesFor(tx, approvals.Route{})
-	if err == nil {
-		c.known.Store(&places)
-	}
-	return places, err
+	return c.placesFor(tx, approvals.Route{})
 }
 
 // placesFor gives the route's place, or else the chat's room, or else the direct chat of each
 // approver. It gives none if nobody here could answer.
 func (c *chat) placesFor(tx kv.Tx, route approvals.Route) ([]card.Place, error) {
+	places, err := c.findPlaces(tx, route)
+	if err == nil && route.Service() == "" {
+		c.known.Store(&places)
+	}
+	return places, err
+}
+
+func (c *chat) findPlaces(tx kv.Tx, route approvals.Route) ([]card.Place, error) {
 	if c.isTerminal() {
 		return []card.Place{{Chat: approvals.Terminal}}, nil
 	}

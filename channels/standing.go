@@ -132,7 +132,7 @@ func (d drawing) votes() []card.Block {
 	tally := d.Line("Yes from {1} of the {2} people needed.", catalog.Count(len(d.r.Yes)), catalog.Count(d.r.Route.Quorum))
 	lines := []card.Block{tally}
 	if len(d.r.Yes) > 0 {
-		lines = append(lines, d.yesSoFar())
+		lines = append(append(lines, d.yesSoFar()), d.answers(d.r.Choices)...)
 	}
 	if d.r.Route.ExcludeRequester {
 		lines = append(lines, d.Line("Whoever asked for it cannot be one of them."))
@@ -202,7 +202,6 @@ func (d drawing) aftermath() []card.Block {
 	if r.Outcome == approvals.Refused {
 		lines = append(lines, card.Code(r.Reason))
 	}
-	lines = append(lines, d.answers(r.Choices)...)
 	switch r.Answer {
 	case approvals.Always:
 		lines = append(lines, d.Line("To withdraw it, use {1}.", d.Command("grants")))
@@ -211,7 +210,7 @@ func (d drawing) aftermath() []card.Block {
 	}
 	switch {
 	case r.Outcome == approvals.Approved:
-		lines = append(lines, d.result())
+		lines = append(append(lines, d.answers(r.Choices)...), d.result())
 	case !r.RetryUntil.IsZero():
 		lines = append(lines, d.Line("🔁 {1} allowed one retry, until {2}. This request stays denied: the agent must try again.",
 			d.person(r.RetryBy), card.Clock(r.RetryUntil.Local())))

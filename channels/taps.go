@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"sayso/approvals"
-	"sayso/approvals/action"
 	"sayso/approvals/kv"
 	"sayso/channels/card"
 )
@@ -58,22 +57,8 @@ func (v *visit) advance(ctx context.Context, r approvals.Request, t Tap, reply *
 		case asking:
 			return nil
 		}
-		var questions []action.Question
-		if r.Offered(approvals.Choose) {
-			subject, err := approvals.SubjectIn(tx, r.ID)
-			if err != nil {
-				return err
-			}
-			questions = subject.Action.Questions
-		}
-		if complete, err = cp.Progress.Take(t, v.ev.Text, questions); err != nil || complete {
-			reply.Choices = cp.Progress.Choices
-			return err
-		}
-		if err := v.saveCopy(tx, cp); err != nil {
-			return err
-		}
-		return v.queueRedraw(tx, cp, redrawForTap)
+		complete, err = v.progress(tx, r, cp, t, reply)
+		return err
 	})
 	if err != nil {
 		return false, err
@@ -82,6 +67,30 @@ func (v *visit) advance(ctx context.Context, r approvals.Request, t Tap, reply *
 		v.prompt(ctx, v.ev, v.Prompt(r, t))
 	}
 	return complete, refusal
+}
+
+// progress stores an answer that is still incomplete, or puts a complete one in the reply.
+func (v *visit) progress(tx kv.Tx, r approvals.Request, cp cardCopy, t Tap, reply *approvals.Reply) (complete bool, err error) {
+	var subject approvals.Subject
+	if r.Offered(approvals.Choose) {
+		if subject, err = approvals.SubjectIn(tx, r.ID); err != nil {
+			return false, err
+		}
+	}
+	if complete, err = cp.Progress.Take(t, v.ev.Text, subject.Action.Questions); err != nil {
+		return false, err
+	}
+	reply.Choices = cp.Progress.Choices
+	switch {
+	case complete && r.Route.Quorum < 2:
+		return true, nil
+	case complete:
+		cp.Progress = Progress{} // the next person answers from the first question
+	}
+	if err := v.saveCopy(tx, cp); err != nil {
+		return false, err
+	}
+	return complete, v.queueRedraw(tx, cp, redrawForTap)
 }
 
 // copyFor finds the copy that the event is about. Words carry no message, only where they were written.
