@@ -170,6 +170,8 @@ func (v Voice) outcome(r approvals.Request) card.Block {
 		return v.Heading("Withdrawn: it was answered at the agent's terminal.")
 	case r.Outcome == approvals.Withdrawn && r.Cause == approvals.CauseModified:
 		return v.Heading("Withdrawn: what it would run changed after this card was shown.")
+	case r.Outcome == approvals.Withdrawn && r.Cause == approvals.CauseRevoked:
+		return v.Heading("Withdrawn: the agent's token was revoked or replaced.")
 	case r.Outcome == approvals.Withdrawn:
 		return v.Heading("Withdrawn: the agent stopped waiting.")
 	}
@@ -229,6 +231,8 @@ func (d drawing) result() card.Block {
 		return d.Line("It did not run: what it would run changed after this card was shown.")
 	case d.r.Cause == approvals.CauseAtAgent:
 		return d.Line("This yes was not used: it was answered at the agent's terminal.")
+	case d.r.Cause == approvals.CauseRevoked:
+		return d.Line("It did not run: the agent's token was revoked or replaced.")
 	case d.r.Cause != "":
 		return d.Line("It did not run: the agent had stopped waiting.")
 	case result == nil:

@@ -3,12 +3,10 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"sayso/approvals"
@@ -30,7 +28,12 @@ func NewMux() *http.ServeMux {
 func Handle[In, Out any](mux *http.ServeMux, call api.Call[In, Out], fn func(context.Context, In) (Out, error)) {
 	mux.HandleFunc("POST "+string(call), func(w http.ResponseWriter, r *http.Request) {
 		var in In
-		if err := decode(w, r, &in); err != nil {
+		body, done, err := readBody(w, r)
+		defer done()
+		if err == nil {
+			err = decode(body, maxValues(string(call)), &in)
+		}
+		if err != nil {
 			Fail(w, err)
 			return
 		}
@@ -41,31 +44,6 @@ func Handle[In, Out any](mux *http.ServeMux, call api.Call[In, Out], fn func(con
 		}
 		reply(w, http.StatusOK, out)
 	})
-}
-
-// decode is strict, since a misspelt field could drop what makes an action risky. An empty body is {}.
-func decode(w http.ResponseWriter, r *http.Request, in any) error {
-	if r.ContentLength > api.MaxBody {
-		return action.ErrTooLarge
-	}
-	// Reading to the end is what lets the server notice a waiter that hangs up.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<16)+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, api.MaxBody)); err != nil {
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return action.ErrTooLarge
-		}
-		return fmt.Errorf("%w: %w", approvals.ErrInvalid, err)
-	}
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(in)
-	if err == nil && decoder.More() {
-		err = errors.New("more follows the first object")
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: the body is not this call's JSON (%.200s); see docs/api.md", approvals.ErrInvalid, err)
-	}
-	return nil
 }
 
 // Fail answers with an error, under the status that fits it.
