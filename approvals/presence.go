@@ -25,7 +25,9 @@ type seat struct {
 	waiters int
 	// claimant is the first of them that gave a secret, while it stays.
 	claimant string
-	away    *time.Timer
+	away     *time.Timer
+	// due is the deadline by this process's monotonic clock, once a waiter has come.
+	due time.Time
 }
 
 func (p *presence) init(gone func(id, holder string) error) {
@@ -33,13 +35,15 @@ func (p *presence) init(gone func(id, holder string) error) {
 }
 
 // expect starts the count for a request that nobody here waits for yet.
-func (p *presence) expect(id, holder string) {
+func (p *presence) expect(id, holder string) { p.expectBack(id, holder, time.Time{}) }
+
+func (p *presence) expectBack(id, holder string, due time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.seats[id] != nil || p.closed {
 		return
 	}
-	s := &seat{}
+	s := &seat{due: due}
 	p.seats[id] = s
 	s.away = time.AfterFunc(AwayLimit, func() {
 		p.mu.Lock()
@@ -49,16 +53,21 @@ func (p *presence) expect(id, holder string) {
 		}
 		p.mu.Unlock()
 		if current && p.gone(id, holder) != nil {
-			p.expect(id, holder)
+			p.expectBack(id, holder, due)
 		}
 	})
 }
 
 // arrive stops the count until leave is called. finished means that there is nothing left to wait for.
-func (p *presence) arrive(id, holder, claimant string) (leave func(finished bool)) {
+// It returns the earliest deadline that the request's waiters have come with, so that a clock that is
+// set back between two calls does not stretch the wait.
+func (p *presence) arrive(id, holder, claimant string, due time.Time) (earliest time.Time, leave func(finished bool)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.seats[id]
+	if s != nil && !s.due.IsZero() && s.due.Before(due) {
+		due = s.due
+	}
 	if s == nil || s.away != nil {
 		if s != nil {
 			s.away.Stop()
@@ -67,8 +76,8 @@ func (p *presence) arrive(id, holder, claimant string) (leave func(finished bool
 		p.seats[id] = s
 	}
 	s.waiters++
-	s.claimant = cmp.Or(s.claimant, claimant)
-	return func(finished bool) {
+	s.claimant, s.due = cmp.Or(s.claimant, claimant), due
+	return due, func(finished bool) {
 		p.mu.Lock()
 		if s.waiters--; s.claimant == claimant {
 			s.claimant = ""
@@ -79,7 +88,7 @@ func (p *presence) arrive(id, holder, claimant string) (leave func(finished bool
 		}
 		p.mu.Unlock()
 		if last && !finished {
-			p.expect(id, holder)
+			p.expectBack(id, holder, due)
 		}
 	}
 }

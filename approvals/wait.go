@@ -24,15 +24,17 @@ func (g *Gate) Wait(ctx context.Context, caller Caller, id, waiter string, patie
 	if waiter != "" {
 		claimant = g.hash("waiter", waiter)
 	}
+	due := time.Now().Add(r.Deadline.Sub(now))
 	if r.isOpen() && r.Change == "" {
-		leave := g.waiters.arrive(id, g.opts.Instance, claimant)
+		var leave func(finished bool)
+		due, leave = g.waiters.arrive(id, g.opts.Instance, claimant, due)
 		defer func() { leave(err == nil && !r.isOpen()) }()
 		if err = g.hold(ctx, r); err != nil {
 			return Decision{}, err
 		}
 	}
 	// This timer is monotonic, so a clock that is set back does not stretch the wait.
-	deadline := time.NewTimer(r.Deadline.Sub(now))
+	deadline := time.NewTimer(time.Until(due))
 	defer deadline.Stop()
 	var impatient <-chan time.Time
 	if patience > 0 {
@@ -44,7 +46,7 @@ func (g *Gate) Wait(ctx context.Context, caller Caller, id, waiter string, patie
 		case <-deadline.C:
 			err = g.expire(ctx, id)
 		case <-impatient:
-			return r.decision(now.Add(patience)), nil
+			return r.decision(r.Deadline.Add(-time.Until(due))), nil
 		case <-ctx.Done():
 			return Decision{}, ctx.Err()
 		}

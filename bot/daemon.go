@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"sayso/approvals"
 	"sayso/approvals/kv"
@@ -130,6 +131,7 @@ func (d *daemon) wire(ctx context.Context) error {
 }
 
 func (d *daemon) wireGate(ctx context.Context) (err error) {
+	logged := &rate.Sometimes{Interval: 10 * time.Second} // the log may be on the disk that is full
 	d.gate, err = approvals.New(ctx, d.store, approvals.Options{
 		OnEntry: func(e approvals.Entry) {
 			for _, hear := range d.onEntry {
@@ -137,7 +139,7 @@ func (d *daemon) wireGate(ctx context.Context) (err error) {
 			}
 		},
 		OnFault: func(err error) {
-			d.Log.Error("cannot store; requests are denied until this is fixed", "error", err)
+			logged.Do(func() { d.Log.Error("cannot store; requests are denied until this is fixed", "error", err) })
 			for _, hear := range d.onFault {
 				hear(err)
 			}

@@ -123,7 +123,10 @@ func (b *Bolt) commit(ctx context.Context, t *boltTx, fn func(kv.Tx) error) (err
 	if err := fn(t); err != nil || !t.written {
 		return err
 	}
-	return guard(t.tx.Commit)
+	if err = guard(t.tx.Commit); err != nil && !errors.Is(err, ErrDamaged) {
+		err = fmt.Errorf("sayso's database cannot be written; see if its disk is full (%w)", err)
+	}
+	return err
 }
 
 // Backup writes a consistent copy of the file while it is in use.

@@ -122,7 +122,7 @@ func (w *world) audit(daemon *bottest.Box) {
 // settlements reads the whole log, which must have no gap, and settle no request twice.
 func (w *world) settlements(daemon *bottest.Box) map[string]approvals.Entry {
 	w.t.Helper()
-	entries := bottest.Lines[approvals.Entry](daemon.Run("log", "--json", "--limit", "0").Want(0))
+	entries := bottest.Lines[approvals.Entry](daemon.Run("log", "--json").Want(0))
 	slices.SortFunc(entries, func(a, b approvals.Entry) int { return int(a.ID) - int(b.ID) })
 	settled := map[string]approvals.Entry{}
 	for i, e := range entries {

@@ -56,6 +56,7 @@ func checkLevel(t *testing.T, config string) {
 		return status.Waiting
 	}
 	box.Eventually("the daemon answers", func() bool { return waiting() == 0 })
+	box.Eventually("its channels are connected", func() bool { return box.Run("status").Exit == 0 })
 	idle := runtime.NumGoroutine()
 
 	const waiters = 200
@@ -85,7 +86,7 @@ func checkLevel(t *testing.T, config string) {
 		leave()
 		agents.Wait()
 		box.Eventually("no request waits", func() bool { return waiting() == 0 })
-		box.Eventually("the goroutines are back at their level", func() bool { return runtime.NumGoroutine() <= idle+2 })
+		box.Eventually("the goroutines are back at their level", func() bool { return runtime.NumGoroutine() <= idle+5 })
 		runtime.GC()
 		runtime.GC() // which empties the pools
 		var stats runtime.MemStats

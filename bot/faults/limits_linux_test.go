@@ -37,10 +37,10 @@ func TestPromisesHoldOnAFullDiskAndTheChatHearsOfIt(t *testing.T) {
 			daemon := w.lone()
 			w.recovers()
 			limit(t, daemon, unix.RLIMIT_FSIZE, uint64(dice(0).IntN(8)*os.Getpagesize()))
-			w.chat.Wait(chattest.Says("sayso has a fault", "file too large"))
+			w.chat.Wait(chattest.Says("sayso has a fault", "disk is full"))
 
 			w.desk.Write("build/out", "")
-			w.desk.Run("run", "--", "rm", "-rf", "build").Want(77, "did not run", "file too large")
+			w.desk.Run("run", "--", "rm", "-rf", "build").Want(77, "did not run", "disk is full")
 			w.desk.Run("run", "--", "echo", "ordinary work goes on").Want(0, "ordinary work goes on")
 			if !w.desk.Exists("build/out") {
 				t.Error("a denied command ran")

@@ -151,7 +151,7 @@ func (w *world) watch(ctx context.Context, people *sync.WaitGroup) {
 		return len(m.Buttons) > 0 && time.Since(m.Sent()) < 2*timeout && time.Since(tapped[m.Seq]) > time.Second
 	}}
 	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		for _, m := range w.chat.Messages(due, chattest.Offers("Once")) {
+		for _, m := range w.chat.Messages(due, chattest.Offers("Once"), chattest.Says("target-")) {
 			tapped[m.Seq] = time.Now()
 			target := targetPattern.FindString(m.Text)
 			tap := func(who card.Person, label string) {
