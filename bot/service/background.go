@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,7 @@ func (b background) Start(ctx context.Context) error {
 	if err := errors.Join(b.Stop(ctx), os.MkdirAll(b.Paths.State, 0o700)); err != nil {
 		return err
 	}
+	_ = os.Rename(b.logFile(), b.logFile()+".old") // there is none at first
 	log, err := os.OpenFile(b.logFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -63,8 +65,28 @@ func (b background) Start(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go cmd.Wait() //nolint:errcheck // it only reaps a daemon that ends before this process does
-	return os.WriteFile(b.pidFile(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600)
+	if err := os.WriteFile(b.pidFile(), []byte(strconv.Itoa(cmd.Process.Pid)), 0o600); err != nil {
+		return errors.Join(err, cmd.Process.Kill())
+	}
+	return b.awaitStart(ctx, cmd)
+}
+
+// awaitStart gives the last words of a daemon that ends before it answers.
+func (b background) awaitStart(ctx context.Context, cmd *exec.Cmd) error {
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for !b.Running(ctx) {
+		select {
+		case err := <-ended:
+			said, _ := os.ReadFile(b.logFile()) // the exit status is then all that is known
+			lines := strings.Split(strings.TrimSpace(string(said)), "\n")
+			return errors.New(cmp.Or(strings.TrimPrefix(lines[len(lines)-1], "sayso: "), fmt.Sprint(err)))
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+	return nil
 }
 
 func (b background) Stop(ctx context.Context) error {
@@ -95,7 +117,7 @@ func (b background) Manual() Manual {
 	return Manual{
 		Name:     "a background process",
 		Logs:     b.tailCommand(),
-		Lifetime: "It will not come back after a reboot: run `sayso setup` again then, or start `sayso serve` your own way.",
+		Lifetime: "After a reboot, run `sayso setup` again, or start `sayso serve` your own way.",
 	}
 }
 

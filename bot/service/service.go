@@ -30,7 +30,7 @@ type Daemon struct {
 
 // Runner is one way to keep the daemon running.
 type Runner interface {
-	// Running reports whether this runner has the daemon up, or is trying to.
+	// Running reports whether this runner has the daemon up.
 	Running(ctx context.Context) bool
 	// Current reports whether Start would set up nothing new.
 	Current() bool

@@ -87,6 +87,6 @@ func (s systemd) Manual() Manual {
 	return Manual{
 		Name:     "the systemd user service " + s.name(),
 		Logs:     "journalctl --user -u " + s.name(),
-		Lifetime: "It starts when you log in. To keep it running while you are logged out: loginctl enable-linger",
+		Lifetime: "It starts when you log in. `loginctl enable-linger` keeps it up after you log out.",
 	}
 }

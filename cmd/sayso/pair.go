@@ -104,6 +104,9 @@ func qr(link string) string {
 	if err != nil {
 		return "" // the link is printed too
 	}
+	if !colourful() {
+		return code.ToSmallString(false) + "\n" // right on a dark theme
+	}
 	var out strings.Builder
 	for line := range strings.Lines(code.ToSmallString(true)) {
 		out.WriteString("  " + blackOnWhite + strings.TrimSuffix(line, "\n") + reset + "\n")

@@ -151,7 +151,7 @@ func (s *setup) protectPage(ctx context.Context) error {
 		fmt.Printf("Skipped: %s.\n", card.VisibleLine(page.Problem))
 		return nil
 	}
-	fmt.Printf("The review page shows all that waits, and what was allowed: %s\n", page.URL)
+	fmt.Printf("The review page shows all that waits, and what was allowed:\n  %s\n", page.URL)
 	s.reachable = s.chat == pageOnly
 	switch {
 	case s.passphraseFile != "":
@@ -231,7 +231,7 @@ func (s *setup) chooseAgents(ctx context.Context, found []install.Target) ([]str
 	case !s.asks:
 		return nil, nil
 	}
-	fmt.Println("These are on this machine. sayso adds a hook to their settings, which\n`sayso uninstall AGENT` takes out again.")
+	fmt.Println("These are on this machine. sayso adds a hook to the settings of those you\nchoose, and `sayso uninstall AGENT` takes it out again.")
 	return chooseSome(ctx, "Which go behind the gate?", options)
 }
 

@@ -96,11 +96,13 @@ func (s *setup) givenToken(name, file string) (string, error) {
 			return "", fmt.Errorf("cannot read the file given for %s; name a file that holds the token, never the token itself", name)
 		}
 		return config.CleanSecret(name, text, file)
-	case os.Getenv(name)+os.Getenv(name+"_FILE") != "":
+	case inEnvironment(name):
 		return config.Secret(name, s.paths.Config)
 	}
 	return "", nil
 }
+
+func inEnvironment(secret string) bool { return os.Getenv(secret)+os.Getenv(secret+"_FILE") != "" }
 
 // chatsWithTokens lists the chats whose bot token is saved or in the environment.
 func (s *setup) chatsWithTokens() (names []string) {
@@ -134,8 +136,12 @@ func (s *setup) chooseChat(ctx context.Context) (err error) {
 		return errors.New("setup cannot ask where cards go; run it on a terminal, or pass --chat telegram, slack or page")
 	}
 	for _, other := range known {
-		if err == nil && other != s.chat {
-			fmt.Printf("%s has a token too, and stays connected.\n", chats[other].title)
+		switch {
+		case err != nil || other == s.chat:
+		case inEnvironment(chats[other].secrets[0]):
+			fmt.Printf("This shell has a token for %s too; `sayso setup --chat %s` saves it.\n", chats[other].title, other)
+		default:
+			fmt.Printf("%s is set up too, and stays connected.\n", chats[other].title)
 		}
 	}
 	return err
@@ -192,7 +198,7 @@ func (s *setup) workingTokens(ctx context.Context, tokens, saved tokenSet, apiUR
 		if keep || !s.asks || errors.Is(err, errInterrupted) {
 			return tokens, err
 		}
-		complain(err)
+		complain(guide.reworded(err))
 	} else if !s.asks {
 		return nil, fmt.Errorf("setup cannot ask for a token; run it on a terminal, set %s, or see `sayso setup --help`", strings.Join(guide.secrets, " and "))
 	}
@@ -205,8 +211,23 @@ func (s *setup) workingTokens(ctx context.Context, tokens, saved tokenSet, apiUR
 		if err = guide.check(ctx, pasted, apiURL); err == nil || ctx.Err() != nil {
 			return pasted, err
 		}
-		complain(err)
+		complain(guide.reworded(err))
 	}
+}
+
+// reworded takes out of a driver's error the advice that is meant for a running daemon's variables.
+func (g chatGuide) reworded(err error) error {
+	if err == nil {
+		return nil
+	}
+	cause, fix, _ := strings.Cut(err.Error(), "; ")
+	for _, name := range g.secrets {
+		cause = strings.ReplaceAll(cause, name, "that")
+		if strings.Contains(fix, name) || strings.Contains(fix, "restart") {
+			fix = "copy it again"
+		}
+	}
+	return errors.New(strings.TrimSuffix(cause+"; "+fix, "; "))
 }
 
 func (g chatGuide) paste(ctx context.Context) (tokens tokenSet, err error) {
@@ -252,7 +273,7 @@ func (s *setup) saveTokens(tokens tokenSet) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Saved the token in %s.\n", where)
+		fmt.Printf("Saved in %s.\n", where)
 	}
 	return nil
 }
@@ -289,9 +310,17 @@ func (s *setup) pairChat(ctx context.Context) error {
 			names = append(names, card.VisibleLine(approver.String()))
 		}
 	}
-	switch {
-	case len(names) > 0 && (!s.newBot || !s.asks):
+	needed := len(names) == 0
+	if !needed {
 		fmt.Printf("Cards are answered by %s. `sayso pair` adds someone.\n", strings.Join(names, ", "))
+	}
+	if !needed && s.newBot && s.asks {
+		if needed, err = confirm(ctx, "The token is new. If the bot is too, you must pair with it. Pair now?", true); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !needed:
 	case !isTerminal(os.Stdout):
 		s.unfinished = append(s.unfinished, "nobody is an approver yet, so run `sayso pair` on a terminal, or pass --approver ID")
 		return nil

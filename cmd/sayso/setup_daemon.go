@@ -51,7 +51,7 @@ func (s *setup) startDaemon(ctx context.Context) error {
 		return errors.New("a daemon that setup did not start is running; stop it first, or pass --daemon external to keep it")
 	}
 	for name, other := range runners {
-		if name != way {
+		if name != way && way != present {
 			if err := other.Stop(ctx); err != nil {
 				return err
 			}
@@ -116,7 +116,7 @@ func (s *setup) ensureRunning(ctx context.Context, runner service.Runner, runnin
 	if !running || !runner.Current() || s.daemonIsStale(ctx) {
 		since = time.Now()
 		if err := runner.Start(ctx); err != nil {
-			return fmt.Errorf("cannot start the daemon: %w; `sayso setup --daemon background` needs no service manager", err)
+			return fmt.Errorf("cannot start sayso as %s: %w", runner.Manual().Name, err)
 		}
 	}
 	manual := runner.Manual()

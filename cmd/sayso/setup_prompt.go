@@ -20,8 +20,13 @@ var errInterrupted = errors.New("interrupted")
 // option is one answer to a question, given by its name or its number.
 type option struct{ name, about string }
 
+// colourful reports whether standard output may be given colours and styles.
+func colourful() bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(os.Stdout)
+}
+
 func bold(text string) string {
-	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || !isTerminal(os.Stdout) {
+	if !colourful() {
 		return text
 	}
 	return "\x1b[1m" + text + "\x1b[0m"

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -70,6 +72,7 @@ func TestNewUserGetsFromSetupToAnApprovedAction(t *testing.T) {
 		box, ann, tokens := newUser(t), chat.Person("ann"), tokensIn(chat)
 		box.Write(filepath.Join(box.Home, ".claude", "settings.json"), "{}")
 		box.Write(filepath.Join(box.Home, ".gemini", "settings.json"), "{}")
+		box.Env = append(box.Env, "NO_COLOR=1")
 		place := chat.Direct(ann)
 		if chat.Name() == "slack" {
 			place = chat.Room()
@@ -79,7 +82,7 @@ func TestNewUserGetsFromSetupToAnApprovedAction(t *testing.T) {
 		screen.Answer("Where do you want to answer?", "discord")
 		screen.Answer("Type a number from 1 to 3", " "+strings.ToUpper(chat.Name()))
 		pasteTokens(screen, append([]string{tokens[0] + "x"}, tokens[1:]...))
-		screen.Expect("sayso: " + chat.Name())
+		screen.Expect("; copy it again")
 		pasteTokens(screen, append([]string{` "` + tokens[0] + `" `}, tokens[1:]...))
 		screen.Expect("knows the bot as @")
 		screen.Answer("How should sayso run? [background]", "")
@@ -93,6 +96,9 @@ func TestNewUserGetsFromSetupToAnApprovedAction(t *testing.T) {
 		screen.Expect("claude is behind the gate")
 		chat.Tap(ann, chat.Wait(chattest.Says("test from sayso setup"), chattest.Offers("Once")), "Once")
 		shown := screen.Wait().Want(0, "Approved.", "sayso is set up.").Stdout
+		if regexp.MustCompile(`\x1b\[[0-9;]*m`).MatchString(shown) {
+			t.Error("there is colour despite NO_COLOR")
+		}
 
 		agent := box.Hook("claude", hookPayload(box, "git push --force origin main"))
 		chat.Tap(ann, chat.Wait(chattest.Says("git push --force"), chattest.Offers("Once")), "Once")
@@ -172,17 +178,14 @@ func TestSetupInstallsTheUserServiceAndCanLeaveIt(t *testing.T) {
 		}
 	}
 	box.Run("setup", "--chat", "page", "--daemon", "service").Want(1, "no service manager", "--daemon background")
-	box.Env = append(box.Env, fmt.Sprintf("PATH=%s:%s", tools, bottest.Bin(t)), "NO_COLOR=1")
+	box.Env = append(box.Env, fmt.Sprintf("PATH=%s:%s", tools, bottest.Bin(t)))
 
 	screen := box.OnTerminal("setup", "--no-test")
 	screen.Answer("Where do you want to answer?", "3")
 	screen.Answer("How should sayso run? [service]", "")
 	screen.AnswerHidden("New passphrase: ", "purple tractor")
 	screen.AnswerHidden("The same again: ", "purple tractor")
-	shown := screen.Wait().Want(0, "It starts when you log in", "sayso is set up").Stdout
-	if regexp.MustCompile(`\x1b\[[0-9;]*m`).MatchString(shown) {
-		t.Errorf("there is colour despite NO_COLOR: %q", shown)
-	}
+	screen.Wait().Want(0, "It starts when you log in", "sayso is set up")
 	if status := box.Run("status").Want(0, "takes cards").Stdout; strings.Contains(status, "terminal") {
 		t.Errorf("a service claims a terminal:\n%s", status)
 	}
@@ -231,4 +234,41 @@ func TestInterruptedSetupSavesNothing(t *testing.T) {
 	if box.Exists(box.Paths.Config) || box.Exists(box.Paths.State) {
 		t.Error("something was saved")
 	}
+}
+
+func TestSetupSaysWhyTheDaemonDoesNotStart(t *testing.T) {
+	box := newUser(t)
+	box.Write(box.Paths.Database(), "damaged")
+	box.Run("setup", "--chat", "page").Want(1, "cannot start sayso as a background process", "it is damaged")
+}
+
+// pageCall makes one of the review page's own calls.
+func pageCall[Out any](t *testing.T, address, token, name, body string) (out Out) {
+	t.Helper()
+	request, _ := http.NewRequest(http.MethodPost, address+"/api/"+name, strings.NewReader(body))
+	request.Header = http.Header{"Origin": {address}, "Authorization": {"Bearer " + token}}
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reply.Body.Close()
+	if err := json.NewDecoder(reply.Body).Decode(&out); err != nil || reply.StatusCode != http.StatusOK {
+		t.Fatalf("%s: %s, %v", name, reply.Status, err)
+	}
+	return out
+}
+
+func TestSetupWithNoChatEndsWithAYesOnTheReviewPage(t *testing.T) {
+	box := newUser(t)
+	box.Run("setup", "--chat", "page").Want(1, "run `sayso open` on a terminal")
+	box.Write("passphrase", "purple tractor\r\n")
+	screen := box.OnTerminal("setup", "--chat", "page", "--passphrase-file", "passphrase", "--yes")
+	screen.Expect("press Once")
+	screen.Expect(" left")
+	address := regexp.MustCompile(`http://[\d.:]+`).FindString(screen.Output())
+	token := pageCall[struct{ Secret string }](t, address, "", "sign-in/passphrase", `{"secret":"purple tractor"}`).Secret
+	id := pageCall[struct{ Requests []api.Ref }](t, address, token, "queue", "{}").Requests[0].ID
+	once := pageCall[struct{ Buttons [][]card.Button }](t, address, token, "card", fmt.Sprintf(`{"id":%q}`, id)).Buttons[0][0]
+	pageCall[struct{}](t, address, token, "tap", fmt.Sprintf(`{"id":%q,"taps":[{"data":%q}]}`, id, once.Data))
+	screen.Wait().Want(0, "Approved.", "sayso is set up.")
 }
