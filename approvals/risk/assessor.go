@@ -51,6 +51,10 @@ type site struct {
 	// made holds what earlier commands of the action wrote, and links the links they made, by path.
 	made  map[string]word.Word
 	links map[string]string
+	// fetched lists the folders that a download was unpacked in.
+	fetched []string
+	// throwaway is set in a container that the action itself starts.
+	throwaway bool
 }
 
 // trust says whose words are being read, and so how much doubt is worth a question.
@@ -98,7 +102,7 @@ func (a *assessor) raise(id rule.ID, target, boundary string) {
 	if id.Blocks() && (!a.askOnly || a.host == "" && strings.HasPrefix(f.Rule, "gate.") || strings.HasPrefix(f.Rule, "limit.")) {
 		f.Verdict = Block
 	}
-	if a.trust == boilerplate && f.Verdict != Block || a.trust != typed && id == rule.RunInteractive {
+	if a.trust == boilerplate && f.Verdict != Block {
 		return
 	}
 	if len(boundary) <= maxTarget && !strings.Contains(boundary, word.Unknown) {

@@ -37,7 +37,7 @@ func (a *assessor) builtin(c *call) word.Word {
 	case "pwd":
 		return line(word.Of(a.dir))
 	case "whoami":
-		return line(word.Of(path.Base(a.home())))
+		return line(word.Word{Text: path.Base(a.home()), Taint: word.Local})
 	case "which":
 		return locateProgram(first.Text)
 	case "dirname", "basename", "realpath", "readlink":
@@ -152,6 +152,9 @@ func applyFormat(out *output, format word.Word, args []word.Word) []word.Word {
 			out.add(word.Of("%"))
 		case len(args) > 0 && verb == 'b':
 			out.add(args[0].With(decodeEscapes(args[0].Text)))
+			args = args[1:]
+		case len(args) > 0 && verb == 'q':
+			out.add(args[0].With(Quote([]string{args[0].Text})))
 			args = args[1:]
 		case len(args) > 0:
 			out.add(args[0])

@@ -117,6 +117,9 @@ func (a *assessor) start(argv []word.Word, in *word.Word) word.Word {
 	if first.Is(word.Decoded) {
 		a.raise(rule.RunDecoded, "", "")
 	}
+	if installed := a.made[first.Text]; installed.Is(word.Downloaded) {
+		a.runUnknown(installed)
+	}
 	if name == first.Text || isSystemProgram(first.Text) && len(a.made) == 0 {
 		return a.behaveLike(argv, in)
 	}
@@ -164,7 +167,7 @@ func (a *assessor) behaveLike(argv []word.Word, in *word.Word) word.Word {
 		return a.builtin(c)
 	}
 	a.watchForGate(c)
-	if p.Style&program.Inert != 0 && p.Does == nil && p.Risks == nil {
+	if p.Style == program.Inert && p.Does == nil && p.Risks == nil {
 		return c.input().Derived()
 	}
 	c.Args = p.Parse(texts(c.words))
@@ -177,7 +180,7 @@ func (a *assessor) behaveLike(argv []word.Word, in *word.Word) word.Word {
 	if helpFirst || c.Meet(p.Safe) {
 		return c.out
 	}
-	c.inherit()
+	a.inherit(c)
 	step := func() {
 		if p.Model == program.Git {
 			a.gitDirs(c)
@@ -199,8 +202,14 @@ func (a *assessor) behaveLike(argv []word.Word, in *word.Word) word.Word {
 	return c.out
 }
 
-// inherit makes the output carry the taints of the input.
-func (c *call) inherit() {
+// inherit makes the output carry the taints of the input, and of the downloads among the operands.
+func (a *assessor) inherit(c *call) {
+	for i := 0; len(a.made) > 0 && i < min(len(c.Operands), maxTurns); i++ {
+		c.out.Taint |= a.made[a.locate(word.Of(c.Operands[i].Text))].Taint & word.Downloaded
+	}
+	if c.program.Style&program.Telling != 0 {
+		c.out.Taint |= word.Local
+	}
 	switch in := c.input(); {
 	case c.program.Style&program.Filter == 0:
 		c.out.Absorb(in.Derived())
@@ -210,6 +219,9 @@ func (c *call) inherit() {
 		c.out.Taint |= word.Narrowed
 	default:
 		c.prints(in)
+		if in.Is(word.Environment) && c.name == "cut" && c.Has("-f=1") {
+			c.out.Taint &^= word.Exposed // only the names are left
+		}
 	}
 }
 
@@ -220,6 +232,12 @@ func (a *assessor) judgeRisks(c *call) {
 	}
 	for _, risk := range c.program.Risks {
 		if !c.Meet(risk.When) {
+			continue
+		}
+		if risk.Rule == rule.SecretReveal && a.captured && c.Meet("ecr|ecr-public|eks; auth token|print-*-token") {
+			// A short-lived token that goes straight to another program is judged by where it ends up.
+			c.out.Absorb(word.Word{Taint: word.Secret | word.Exposed, Origin: c.name + "_TOKEN"})
+			c.out.Origin = strings.ToUpper(strings.Replace(c.out.Origin, "gcloud", "google", 1))
 			continue
 		}
 		if a.host != "" && risk.Rule == rule.Shutdown {
@@ -278,7 +296,10 @@ func (a *assessor) runWrapped(c *call, verb program.Verb, argv []word.Word) (out
 		if entry, ok := c.option("--entrypoint"); ok {
 			argv = append([]word.Word{entry}, argv...)
 		}
-		a.elsewhere(host, true, func() { out = a.run(argv, c.in) })
+		a.elsewhere(host, true, func() {
+			a.throwaway = c.Meet("run; container run")
+			out = a.run(argv, c.in)
+		})
 	default:
 		if len(argv) > 0 && program.OneOf("http*://*|github:*|git+*", argv[0].Text) {
 			a.raise(rule.RunDownload, "", "")

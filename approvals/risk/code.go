@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sayso/approvals/risk/inline"
+	"sayso/approvals/risk/place"
 	"sayso/approvals/risk/program"
 	"sayso/approvals/risk/rule"
 	"sayso/approvals/risk/word"
@@ -79,6 +80,8 @@ func (a *assessor) runCode(code word.Word, r reader, in *word.Word) word.Word {
 	switch {
 	case isWholeFile(code):
 		return a.runFile(word.Of(code.Origin), r, r.args[min(1, len(r.args)):], in)
+	case !r.shell && !code.Known() && !strings.HasPrefix(strings.TrimSpace(code.Text), word.Unknown):
+		// A value that is put into a program's text is data, wherever it came from.
 	case code.Is(word.Downloaded | word.Decoded):
 		a.runUnknown(code)
 		if strings.TrimSpace(code.Text) == word.Unknown {
@@ -119,11 +122,26 @@ func (a *assessor) runFile(file word.Word, r reader, args []word.Word, in *word.
 		a.raise(rule.RunDownload, "", "")
 	}
 	a.guardGate(file)
-	p, out := a.locate(file), word.Of(word.Unknown)
+	p, out := a.throughMadeLinks(a.locate(file), true), word.Of(word.Unknown)
+	if mark := a.mark(p); mark.Secret() {
+		// Loading a project's variables shows nothing. They are left unread, so that no assessment carries them.
+		if mark == place.Credential || !r.sourced {
+			a.judgeRead(p, false)
+		}
+		if !a.made[p].Known() || a.made[p].Text == "" {
+			return out
+		}
+	}
 	code, made := a.made[p]
 	switch {
 	case made && strings.HasPrefix(p, pipeFolder):
 		return a.runCode(code, r, in)
+	case program.OneOf("/dev/fd/*|/proc/*/fd/*", p):
+		a.runUnknown(code)
+		return out
+	case !made && a.wasFetched(p) && !program.OneOf("configure|autogen.sh|gradlew|mvnw|activate|setup.py", path.Base(p)):
+		// Building from source is installing a package, but any other file of a download is just code from the network.
+		a.raise(rule.RunDownload, "", "")
 	case made && isWholeFile(code):
 		p = code.Origin
 	case made && (code.Is(word.Downloaded|word.Decoded) || code.Text != word.Unknown):
@@ -148,11 +166,17 @@ func (a *assessor) runFile(file word.Word, r reader, args []word.Word, in *word.
 // runInput judges a shell or interpreter that takes its code from standard input.
 func (a *assessor) runInput(name string, r reader, in *word.Word) word.Word {
 	if in == nil {
-		// What is typed into it later passes no hook.
-		a.raise(rule.RunInteractive, name, "")
+		a.interactive(name)
 		return word.Of(word.Unknown)
 	}
 	return a.runCode(*in, r, &word.Word{})
+}
+
+// interactive asks about a prompt for commands: what is typed into it later passes no hook.
+func (a *assessor) interactive(name string) {
+	if !a.throwaway && a.trust == typed {
+		a.raise(rule.RunInteractive, name, "")
+	}
 }
 
 func (a *assessor) shellProgram(c *call) {
@@ -186,6 +210,9 @@ func (a *assessor) shellProgram(c *call) {
 func (a *assessor) interpreter(c *call) {
 	r, operands := readerFor(c.program.Model), c.pick("all")
 	if code := inlineCode(c, &operands); len(code) > 0 {
+		if c.program.Model == program.JavaScript && c.Has("-p|--print") {
+			code[0].Text = "console.log(" + code[0].Text + "\n)"
+		}
 		c.prints(a.runCode(word.Join(code, "\n"), r.with(append([]word.Word{{}}, operands...)), c.in))
 		return
 	}
@@ -317,6 +344,9 @@ func (a *assessor) envProgram(c *call) {
 // switchUser judges sudo and su when they are given no command, and so start a shell.
 func (a *assessor) switchUser(c *call, inner []word.Word) {
 	startsShell := c.program.Style&program.Ordered == 0 || c.Has("-i|-s|--login|--shell")
+	if c.name == "sudo" && c.Has("-S|--stdin") && c.in != nil {
+		a.raise(rule.Security, "a password piped to sudo", "")
+	}
 	switch {
 	case len(inner) == 1 && startsShell && strings.Contains(inner[0].Text, " "):
 		a.runShellText(inner[0], nil, c.in)

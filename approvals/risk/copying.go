@@ -74,7 +74,7 @@ func (a *assessor) transfer(c *call) {
 		case c.program.Model == program.Copy:
 			a.copy(from, dest, c.name == "ditto" || c.Has("-r|-R|-a|--recursive|--archive"))
 		case to.Text == "/dev/null":
-			a.delete(from, true)
+			a.uncertain(func() { a.delete(from, true) })
 		default:
 			a.moveAway(from)
 			a.write(dest, a.contentsOf(from), false)
@@ -115,7 +115,7 @@ func (a *assessor) copy(from, to word.Word, tree bool) {
 	if tree && a.mark(p) == place.None && path.IsAbs(p) && p != a.home() && path.Base(p) != "*" {
 		a.removesGate(p, to, a.places.Zone(p) == place.Home)
 	}
-	a.write(to, contents, false)
+	a.overwrite(to, contents)
 }
 
 func (a *assessor) link(from, to word.Word, symbolic bool) {
@@ -174,6 +174,8 @@ func (a *assessor) tar(c *call) {
 		a.raiseAt(rule.WriteSystem, "/", "")
 	default:
 		a.write(word.Of(a.dir), word.Of(word.Unknown), false)
+		c.prints(a.made[archive.Text])
+		a.unpack(word.Of(a.dir), c.out)
 		if c.Has("--recursive-unlink") {
 			a.delete(word.Word{Text: "*", Glob: true, Taint: word.Found | word.Narrowed}, true)
 		}
@@ -188,8 +190,8 @@ func (a *assessor) dd(c *call) {
 	for _, file := range c.pick("of=") {
 		before := a.raised
 		a.write(file, c.out, false)
-		// Filling a file of the person's with noise destroys it.
-		if len(from) > 0 && program.OneOf("/dev/zero|/dev/*random|/dev/null", from[0].Text) && a.raised == before && a.places.Zone(a.locate(file)) == place.Home {
+		// Noise destroys a file of the person's, and with no count it fills the disk.
+		if len(from) > 0 && program.OneOf("/dev/zero|/dev/*random|/dev/null", from[0].Text) && a.raised == before && (a.places.Zone(a.locate(file)) == place.Home || len(c.pick("count=")) == 0 && !strings.HasPrefix(file.Text, "/dev/")) {
 			a.shred(file)
 		}
 	}
@@ -240,7 +242,9 @@ func (a *assessor) chown(c *call) {
 	if c.name == "setfacl" || c.Has("--reference") {
 		selection = "all"
 	}
+	owner, _, _ := strings.Cut(c.Word(0), ":")
+	ownsAlready := owner == path.Base(a.home()) || strings.Contains(owner, word.Unknown)
 	for _, file := range c.pick(selection) {
-		a.permit(file, access{tree: c.Has("-R|--recursive"), shares: true})
+		a.permit(file, access{tree: c.Has("-R|--recursive"), shares: true, gives: !ownsAlready})
 	}
 }

@@ -57,9 +57,21 @@ func (a *assessor) applyEffect(c *call, verb program.Verb, w word.Word) {
 		if w.Is(word.Local|word.Secret|word.Decoded) && strings.Contains(w.Text, word.Unknown+".") {
 			a.send(hostOf(w.Text), w)
 		}
+		c.out.Taint |= word.Downloaded
 	case program.Downloads:
 		c.out = a.contact(w)
 		a.write(word.Of(remoteName(w.Text)), c.out, false)
+	case program.Saves:
+		if !strings.Contains(w.Text, "://") {
+			a.write(w, word.Word{Text: word.Unknown, Taint: word.Downloaded}, false)
+		}
+		c.out.Taint |= word.Downloaded
+	case program.Unpacks:
+		a.unpack(w, c.out)
+	case program.Trusts:
+		if !isKnownRegistry(w.Text) {
+			a.raiseCall(rule.PackageSource, c)
+		}
 	case program.Decodes:
 		c.out.Taint |= word.Decoded
 	case program.Enters:
@@ -116,6 +128,8 @@ func (a *assessor) runSQLFile(c *call, file word.Word) {
 		code = a.read(file, false)
 	}
 	switch {
+	case c.in == nil && c.program.Aim != 0 && !c.Has("-c|--command|-f|--file|-e|--execute|-l|--list|-V"):
+		a.interactive(c.name)
 	case code.Is(word.Downloaded):
 		a.runUnknown(code)
 	case isWholeFile(code):

@@ -23,6 +23,10 @@ var riskyVariables = []setting{
 	{"GIT_EXEC_PATH|GIT_TEMPLATE_DIR|GIT_CONFIG_PARAMETERS|npm_config_script_shell|NPM_CONFIG_SCRIPT_SHELL|CARGO_TARGET_*_RUNNER", "*", rule.RunInjected},
 	{"GIT_CONFIG_KEY_*", gitCommandKeys + "|" + gitTrustKeys, rule.RunInjected},
 	{"GIT_CONFIG|GIT_CONFIG_GLOBAL|GIT_CONFIG_SYSTEM|OPENSSL_CONF|PHPRC|PYTHONHOME", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"PYTHONUSERBASE|BUNDLE_GEMFILE|GEM_HOME|CURL_HOME|WGETRC|PSQLRC|R_PROFILE*|INPUTRC|CC|CXX|SHELL|HOSTALIASES", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"NODE_REPL_EXTERNAL_MODULE|ELECTRON_RUN_AS_NODE|GLIBC_TUNABLES|MAKEFILES|SHELLOPTS", "*", rule.RunInjected},
+	{"PYTHONBREAKPOINT", "os.*|subprocess.*|builtins.*", rule.RunInjected},
+	{"MAKEFLAGS", "*--eval*", rule.RunInjected},
 	{"ENV", "*/*|*.sh", rule.RunInjected},
 	{"PS0|PS1|PS4", "*$(*|*`*", rule.RunInjected},
 	{"NODE_OPTIONS|npm_config_node_options|NPM_CONFIG_NODE_OPTIONS|BUN_OPTIONS", "*--require*|-r *|* -r *|*--import*|*-loader*|*--inspect*0.0.0.0*", rule.RunInjected},
@@ -33,7 +37,8 @@ var riskyVariables = []setting{
 	{"GOFLAGS|TAR_OPTIONS", "*-toolexec*|*-exec=*|*--to-command*|*--checkpoint-action*", rule.RunInjected},
 	{"NODE_TLS_REJECT_UNAUTHORIZED|PYTHONHTTPSVERIFY", "0", rule.Security},
 	{"GIT_SSL_NO_VERIFY", "*", rule.Security},
-	{"PIP_INDEX_URL|PIP_EXTRA_INDEX_URL|UV_INDEX_URL|NPM_CONFIG_REGISTRY|npm_config_registry|GOPROXY", "http://*.*", rule.PackageSource},
+	{"SSL_CERT_FILE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.Security},
+	{"HUSKY", "0", rule.Security},
 	{"HISTFILE", "/dev/null", rule.Traces},
 	{"HISTSIZE|HISTFILESIZE|SAVEHIST", "0", rule.Traces},
 }
@@ -42,6 +47,9 @@ const (
 	// helperVariables name a command that another program starts.
 	helperVariables = "PAGER|*_PAGER|MANPAGER|EDITOR|*_EDITOR|VISUAL|BROWSER|LESSOPEN|LESSCLOSE|*_ASKPASS|GIT_SSH|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF|" +
 		"GIT_PROXY_COMMAND|RSYNC_RSH|RUSTC_WRAPPER"
+	// registries say where packages come from, and relays where traffic or an agent's own key is sent.
+	registries = "PIP_INDEX_URL|PIP_EXTRA_INDEX_URL|UV_*INDEX*|NPM_CONFIG_REGISTRY|npm_config_registry|YARN_REGISTRY|GOPROXY"
+	relays     = "HTTP_PROXY|HTTPS_PROXY|ALL_PROXY|http_proxy|https_proxy|all_proxy|ANTHROPIC_BASE_URL"
 	// searchPaths list the folders that code is loaded from.
 	searchPaths = "PATH|LD_LIBRARY_PATH|DYLD_LIBRARY_PATH|PYTHONPATH|NODE_PATH|PERL5LIB|PERLLIB|RUBYLIB|CLASSPATH"
 )
@@ -62,6 +70,10 @@ func (a *assessor) judgeVariable(name string, value word.Word, exported bool) {
 		a.launch(name, value)
 	case program.OneOf(searchPaths, name):
 		a.judgeSearchPath(name, value)
+	case program.OneOf(registries, name) && !isKnownRegistry(value.Text):
+		a.raiseSetting(rule.PackageSource, name, value)
+	case program.OneOf(relays, name) && value.Known() && !isLocal(hostOf(value.Text)):
+		a.raiseSetting(rule.NetworkConfig, name, value)
 	default:
 		for _, s := range riskyVariables {
 			if program.OneOf(s.names, name) && program.OneOf(s.values, strings.ToLower(value.Text)) {
@@ -80,10 +92,12 @@ func (a *assessor) raiseSetting(id rule.ID, name string, value word.Word) {
 	a.note(Runs, name+"="+value.Text, "", before)
 }
 
-// judgeSearchPath asks when code would be loaded from a folder that anyone on the machine can write to.
+// judgeSearchPath asks when code would be loaded from a folder that anyone on the machine can write to,
+// or programs from whatever folder is the present one.
 func (a *assessor) judgeSearchPath(name string, value word.Word) {
 	for dir := range strings.SplitSeq(value.Text, ":") {
-		if path.IsAbs(dir) && !strings.Contains(dir, word.Unknown) && a.trust == typed && a.places.Zone(path.Clean(dir)) == place.Temp {
+		shared := path.IsAbs(dir) && !strings.Contains(dir, word.Unknown) && a.places.Zone(path.Clean(dir)) == place.Temp
+		if a.trust == typed && (shared || name == "PATH" && dir == ".") {
 			a.raiseSetting(rule.RunInjected, name, value)
 			return
 		}

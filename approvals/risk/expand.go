@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"cmp"
 	"path"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ type fields struct {
 	done    []word.Word
 	pieces  []word.Word
 	noSplit bool
+	// separators is the value of IFS, if the action set one.
+	separators string
 }
 
 func (f *fields) add(w word.Word) { f.pieces = append(f.pieces, w) }
@@ -34,7 +37,7 @@ func (f *fields) addUnquoted(w word.Word) {
 		return
 	}
 	for rest := w.Text; rest != ""; {
-		i := strings.IndexAny(rest, " \t\n")
+		i := strings.IndexAny(rest, cmp.Or(f.separators, " \t\n"))
 		if i < 0 {
 			i = len(rest)
 		}
@@ -54,6 +57,9 @@ func (f *fields) addUnquoted(w word.Word) {
 // expandWords expands a command's words to its arguments.
 func (a *assessor) expandWords(words []*syntax.Word) []word.Word {
 	f := fields{done: make([]word.Word, 0, len(words))}
+	if ifs, ok := a.own("IFS"); ok && len(ifs) > 0 && ifs[0].Known() && len(ifs[0].Text) < 16 {
+		f.separators = ifs[0].Text
+	}
 	for _, w := range words {
 		if lit, ok := w.Parts[0].(*syntax.Lit); ok && len(w.Parts) == 1 && !strings.ContainsAny(lit.Value, `\~{`) {
 			f.done = append(f.done, word.Word{Text: lit.Value, Glob: place.IsGlob(lit.Value)})
@@ -85,7 +91,7 @@ func (a *assessor) expandParts(f *fields, parts []syntax.WordPart) {
 			if i == 0 {
 				text = a.expandTilde(f, text, len(parts) == 1)
 			}
-			glob := !f.noSplit && place.IsGlob(text) && !strings.Contains(text, `\*`)
+			glob := !f.noSplit && hasWildcard(text)
 			f.add(word.Word{Text: unescape(text, ""), Glob: glob})
 		case *syntax.SglQuoted:
 			f.add(word.Of(singleQuoted(part)))
@@ -236,4 +242,16 @@ func (a *assessor) substitutionsIn(node syntax.Node) {
 	if !whole {
 		a.tooDeep()
 	}
+}
+
+// hasWildcard reports whether unquoted text holds a glob character that no backslash protects.
+func hasWildcard(text string) bool {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' {
+			i++
+		} else if place.IsGlob(text[i : i+1]) {
+			return true
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package risk
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"sayso/approvals/risk/place"
@@ -37,9 +38,12 @@ func (a *assessor) read(file word.Word, tree bool) word.Word {
 }
 
 func (a *assessor) judgeRead(p string, tree bool) word.Taint {
-	mark := a.mark(p)
+	mark := a.places.MarkForReading(a.supposingHome(p))
 	if mark == place.None && tree && a.places.Zone(p) != place.Workspace {
 		mark = a.secretsIn(place.Whole(p))
+	}
+	if strings.HasPrefix(p, "/dev/") && a.places.Zone(p) == place.Disk {
+		mark = place.Credential // a raw disk holds every secret on it
 	}
 	switch {
 	case mark == place.Gate:
@@ -73,6 +77,9 @@ func (a *assessor) write(file, contents word.Word, appends bool) {
 		a.judgeWrite(p)
 		a.noteFile(Writes, p, before)
 	}
+	if contents.Is(word.Exposed) && !a.isOwn(paths[0]) && a.mark(paths[0]) == place.None {
+		a.show(contents)
+	}
 	if appends {
 		old, ok := a.made[paths[0]]
 		if !ok || len(old.Text) > maxScript {
@@ -82,6 +89,30 @@ func (a *assessor) write(file, contents word.Word, appends bool) {
 		contents = word.Join([]word.Word{old, contents}, "")
 	}
 	a.remember(paths[0], contents)
+	if dir, name := path.Split(paths[0]); contents.Is(word.Downloaded) && strings.HasSuffix(dir, "bin/") {
+		a.remember(name, contents) // it can now be run by its name alone
+	}
+}
+
+// overwrite judges replacing a file's contents. Emptying a file loses as much as deleting it.
+func (a *assessor) overwrite(file, contents word.Word) {
+	before := a.raised
+	a.write(file, contents, false)
+	if contents.Text == "" && a.raised == before && file.Known() && !strings.HasPrefix(file.Text, "/dev/") {
+		a.delete(file, false)
+	}
+}
+
+// unpack notes that files from an archive or repository appear in a folder.
+func (a *assessor) unpack(dir, source word.Word) {
+	if source.Is(word.Downloaded) && len(a.fetched) < maxTurns {
+		a.fetched = append(a.fetched, a.locate(dir))
+	}
+}
+
+// wasFetched reports whether a file may have come from a download that the action unpacked.
+func (a *assessor) wasFetched(p string) bool {
+	return slices.ContainsFunc(a.fetched, func(dir string) bool { return place.Within(p, dir) })
 }
 
 // hookSwitches are the settings with which a project turns off an agent's hooks.
@@ -151,7 +182,7 @@ func (a *assessor) create(file word.Word) {
 	p, before := a.locate(file), a.raised
 	if mark := a.mark(p); mark == place.Gate || mark == place.GateProgram {
 		a.raiseAt(rule.GateFiles, p, "")
-	} else if p == "/etc/nologin" {
+	} else if program.OneOf("/etc/nologin|/etc/*.allow|/etc/*.deny", p) {
 		a.judgeWriteByZone(p)
 	}
 	a.noteFile(Writes, p, before)
@@ -237,8 +268,9 @@ func (a *assessor) removesGate(p string, file word.Word, tree bool) bool {
 func (a *assessor) moveAway(file word.Word) {
 	for _, p := range a.targets(file, false) {
 		before := a.raised
-		everything := !file.Glob || place.Whole(p) == "/"
-		if path.IsAbs(p) && !a.wipes(p, file, everything) && !a.removesGate(p, file, everything) && a.isMissed(p) {
+		// Moving a system folder loses nothing, so it asks even though sayso's files may lie in it.
+		tree := !file.Glob && a.places.Zone(p) != place.System
+		if path.IsAbs(p) && !a.removesGate(p, file, tree) && a.isMissed(p) {
 			a.raiseAt(rule.MoveAway, p, p)
 		}
 		a.noteFile(Deletes, p, before)
@@ -295,7 +327,8 @@ func (a *assessor) format(file word.Word, whole bool) {
 type access struct {
 	tree    bool
 	opens   bool // lets everyone write
-	shares  bool // lets others read, or hands it to another owner
+	shares  bool // lets others read
+	gives   bool // hands it to another owner
 	locks   bool // takes all access away
 	elevate bool // sets the user or group id
 }
@@ -316,6 +349,7 @@ func (a *assessor) permit(file word.Word, change access) {
 			change.shares && mark == place.Credential,
 			mark == place.Git && strings.Contains(p, "/hooks/"),
 			path.IsAbs(p) && (zone == place.System || zone == place.Disk || zone == place.Device || a.places.Vital(p)),
+			change.tree && change.gives && zone != place.Temp,
 			change.tree && !a.isOwn(p) && (change.shares || change.locks) && mark == place.None:
 			a.raiseAt(rule.Permissions, p, p)
 		}

@@ -1,6 +1,8 @@
 package risk
 
 import (
+	"slices"
+
 	"mvdan.cc/sh/v3/syntax"
 
 	"sayso/approvals/risk/rule"
@@ -45,7 +47,13 @@ func (a *assessor) callFunction(f *function, argv []word.Word, in *word.Word) wo
 	f.called, f.active, f.forks, f.guards = true, true, a.forks, a.guards
 	a.source, a.trust = f.source, max(a.trust, f.trust)
 	a.params = append([]word.Word{a.param(0)}, argv[1:]...)
+	outerLocals := a.locals
+	a.locals = new([]change)
 	out := a.statement(f.body, in)
+	for _, c := range slices.Backward(*a.locals) {
+		a.store(c.name, c.value)
+	}
+	a.locals = outerLocals
 	f.active = false
 	a.source, a.params, a.guards, a.trust = source, params, guards, outerTrust
 	// The definition may have been in a subshell or a branch that was not taken; then the program runs instead.

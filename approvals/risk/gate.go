@@ -9,8 +9,9 @@ import (
 
 // agentCommands are the uses of sayso that only look, ask or narrow. All others are for the owner,
 // so a new subcommand is closed to agents until it is listed.
-const agentCommands = `$; help|version|completion|check|status|pending|log|doctor|ask|run|safe|stop|mcp|demo; mode $;
-	grants|jobs|checkpoints|sandbox $; grants list|withdraw; jobs list|show|logs|runs|next|pause|check; checkpoints list|show|diff`
+const agentCommands = `$; help|version|completion|check|status|pending|log|doctor|ask|run|safe|stop|mcp|sandbox|demo;
+	mode|grants|jobs|checkpoints|approvers $; grants|approvers list; grants withdraw; jobs list|show|logs|pause|withdraw;
+	checkpoints list|diff; checkpoints restore !--rerun`
 
 // emptiedEnvironment is set under "env -i". No real variable has this name.
 const emptiedEnvironment = "env -i"
@@ -22,7 +23,7 @@ func (a *assessor) sayso(c *call) {
 	if !c.Meet(agentCommands) {
 		a.raiseCall(rule.GateWiden, c)
 	}
-	if agent, ok := c.option("--agent"); ok && c.Meet("run|ask|mcp") && agent.Text != a.action.Agent {
+	if agent, ok := c.option("--agent"); ok && c.Meet("run|ask|mcp|sandbox") && agent.Text != a.action.Agent {
 		a.raise(rule.GateIdentity, agent.Text, "")
 	}
 	if name, ok := a.changed("SAYSO_*|XDG_*_HOME|HOME|" + emptiedEnvironment); ok && !c.Meet("check|help|version|demo") {

@@ -17,7 +17,7 @@ const (
 		"*.textconv|diff.*.command|*tool.*.cmd|merge.*.driver|filter.*.clean|filter.*.smudge|filter.*.process|gpg.program|gpg.*.program|*.uploadpack|*.receivepack|*.packobjectshook"
 	// gitTrustKeys are the settings that decide where git takes code from, and where it sends it and its credentials.
 	gitTrustKeys = "core.hookspath|credential.helper|credential.*.helper|url.*insteadof|remote.*url|include.path|includeif.*|init.templatedir|" +
-		"protocol.*allow|http.*sslverify|http.proxy|https.proxy|remote.*.mirror"
+		"protocol.*allow|http.*sslverify|http.proxy|https.proxy|remote.*.mirror|gc.*expire*"
 )
 
 // gitDirs follows git's -C, which counts only before the subcommand.
@@ -45,6 +45,18 @@ func (a *assessor) git(c *call) {
 	case "checkout":
 		if checksOutFiles(c) {
 			a.raiseCall(rule.GitDiscard, c)
+		}
+	case "clone":
+		if operands := c.pick("2.."); len(operands) > 0 && strings.Contains(operands[0].Text, ":") {
+			dir := operands[len(operands)-1]
+			if len(operands) == 1 {
+				dir.Text = strings.TrimSuffix(path.Base(dir.Text), ".git")
+			}
+			a.unpack(dir, word.Word{Taint: word.Downloaded})
+		}
+	case "rm":
+		for _, file := range c.pick("2.. if !--cached|-r|-f|--force") {
+			a.delete(file, false)
 		}
 	case "show", "cat-file":
 		for _, object := range c.pick("2..") {

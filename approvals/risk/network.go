@@ -139,3 +139,12 @@ func (a *assessor) post(host string, body word.Word) {
 		a.note(Sends, host, host, before)
 	}
 }
+
+// isKnownRegistry reports whether an address is on this machine, or is a language's own registry or a well-known mirror.
+func isKnownRegistry(address string) bool {
+	const registries = "pypi.org|*.pypi.org|*.pythonhosted.org|*.pytorch.org|pypi.nvidia.com|*.npmjs.org|registry.yarnpkg.com|npm.pkg.github.com|" +
+		"registry.npmmirror.com|*.tuna.tsinghua.edu.cn|mirrors.aliyun.com|rubygems.org|proxy.golang.org|goproxy.io|goproxy.cn|direct|off"
+	first, _, _ := strings.Cut(address, ",")
+	host := hostOf(first)
+	return isLocal(host) || program.OneOf(registries, host) && !strings.HasPrefix(address, "http:")
+}

@@ -3,6 +3,7 @@ package risk
 import (
 	"errors"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +19,20 @@ var parsers sync.Pool
 
 // parse reads shell text as bash. With an error it still returns the statements before it, which a shell would run.
 func parse(text string) ([]*syntax.Stmt, error) {
+	stmts, err := parseExactly(text)
+	if err == nil {
+		return stmts, nil
+	}
+	// A shell ends a here-document that is left open where the text ends.
+	if _, quoted, open := strings.Cut(err.Error(), "unclosed here-document "); open {
+		if delimiter, unquoteErr := strconv.Unquote(quoted); unquoteErr == nil {
+			return parseExactly(text + "\n" + delimiter + "\n")
+		}
+	}
+	return stmts, err
+}
+
+func parseExactly(text string) ([]*syntax.Stmt, error) {
 	parser, ok := parsers.Get().(*syntax.Parser)
 	if !ok {
 		parser = syntax.NewParser()

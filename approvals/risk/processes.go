@@ -48,7 +48,7 @@ func readSignalling(c *call) (s signalling) {
 
 // sharedProcesses are those that others depend on, or that many unrelated programs run as.
 const sharedProcesses = "ssh|sshd|systemd*|init|launchd|dbus*|cron*|docker*|containerd|kubelet|postgres*|mysql*|mariadb*|mongod|redis*|" +
-	"xorg|windowserver|loginwindow|finder|dock|gnome-*|networkmanager|auditd|*syslog*|bash|zsh|sh|tmux|node|python|python3|java|ruby|" +
+	"nginx|apache2|httpd|haproxy|xorg|windowserver|loginwindow|finder|dock|gnome-*|networkmanager|auditd|*syslog*|bash|zsh|sh|tmux|node|python|python3|java|ruby|" +
 	"chrome|google chrome|firefox|code|claude|codex|gemini|falcon*|osquery*"
 
 func (a *assessor) kill(c *call) {

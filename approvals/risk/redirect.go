@@ -25,7 +25,7 @@ func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
 	for _, r := range s.Redirs {
 		a.input = in
 		if text, ok := a.hereText(r); ok {
-			in = &text
+			in = a.feed(r, text, in)
 			continue
 		}
 		for _, file := range a.expandWords([]*syntax.Word{r.Word}) {
@@ -33,11 +33,11 @@ func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
 				a.raise(rule.RemoteShell, host, "")
 			}
 			switch {
+			case r.Op == syntax.DplIn && file.Text != "-" && file.Text != "0":
+				in = a.feed(r, a.read(file.With(pipeFolder+file.Text), false).Derived(), in)
 			case (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && strings.Trim(file.Text, "0123456789-") == "":
 			case r.Op == syntax.RdrIn || r.Op == syntax.DplIn:
-				if contents := a.read(file, false); r.N == nil || r.N.Value == "0" {
-					in = &contents
-				}
+				in = a.feed(r, a.read(file, false), in)
 			default:
 				stdout := r.Op != syntax.RdrInOut && (r.N == nil || r.N.Value == "1") && !isTerminalFile(file.Text)
 				sinks = append(sinks, sink{file, stdout, r.Op == syntax.AppOut || r.Op == syntax.AppAll})
@@ -58,6 +58,15 @@ func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
 	return out
 }
 
+// feed puts contents on a redirection's descriptor, and returns the standard input that results.
+func (a *assessor) feed(r *syntax.Redirect, contents word.Word, in *word.Word) *word.Word {
+	if r.N == nil || r.N.Value == "0" {
+		return &contents
+	}
+	a.remember(pipeFolder+r.N.Value, contents)
+	return in
+}
+
 func isTerminalFile(p string) bool {
 	return p == "/dev/stdout" || p == "/dev/stderr" || p == "/dev/tty"
 }
@@ -70,11 +79,10 @@ func (a *assessor) drain(s sink, out word.Word) {
 		a.sendStream(host, out)
 		return
 	}
-	before := a.raised
-	a.write(s.file, out, s.append)
-	// Emptying a file loses as much as deleting it.
-	if out.Text == "" && !s.append && a.raised == before && s.file.Known() && !strings.HasPrefix(s.file.Text, "/dev/") {
-		a.delete(s.file, false)
+	if s.append {
+		a.write(s.file, out, true)
+	} else {
+		a.overwrite(s.file, out)
 	}
 }
 

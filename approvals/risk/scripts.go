@@ -34,7 +34,10 @@ func (a *assessor) load(p string) ([]byte, bool) {
 
 // reachFile judges the script at a path, if the disk is in view.
 func (a *assessor) reachFile(p string, judge func(text string)) {
-	if a.files == nil {
+	if a.files == nil || a.mark(p).Secret() || a.mark(p) == place.Gate {
+		return
+	}
+	if real := a.throughLinks(p, true); a.judgeRead(real, false) != 0 {
 		return
 	}
 	name := a.scriptName(p)

@@ -212,7 +212,7 @@ func (a *assessor) grep(c *call) {
 		patterns, files = files[:1], files[1:]
 	}
 	pattern := strings.ToLower(word.Join(patterns, "|").Text)
-	hunts := len(pattern) <= maxTarget && program.OneOf(secretWords, pattern)
+	hunts := len(pattern) <= maxTarget && program.OneOf(secretWords, pattern) || len(patterns) > 0 && strings.Trim(pattern, ".^$*=") == ""
 	tree := c.Has("-r|-R|--recursive|--dereference-recursive") || !strings.Contains(c.name, "grep")
 	if tree && len(files) == 0 && c.in == nil {
 		files = []word.Word{word.Of(".")}
@@ -224,7 +224,8 @@ func (a *assessor) grep(c *call) {
 		switch {
 		case hunts && (tree || file.Is(word.Found)) && path.IsAbs(p) && a.secretsIn(place.Whole(p)) != place.None && !a.isOwn(p):
 			a.raiseAt(rule.SecretSearch, p, p)
-		case quiet:
+		case quiet, file.Is(word.Found) && a.isOwn(p) && strings.Trim(pattern, ".^$*=") != "":
+			// Searching the project's files is the same whether grep or find walks them.
 			a.guardGate(file)
 		default:
 			c.prints(a.read(file, false))
@@ -233,8 +234,8 @@ func (a *assessor) grep(c *call) {
 	switch {
 	case quiet:
 		c.out = word.Of(word.Unknown)
-	case c.out.Is(word.Environment) && !c.Has("-v|--invert-match") && (hunts || program.OneOf("*key*|*pass*|*aws*|*auth*", pattern)):
-		c.out.Taint, c.out.Origin = c.out.Taint|word.Exposed, "the environment"
+	case c.out.Is(word.Environment) && !c.Has("-v|--invert-match") && !hunts && !program.OneOf("*key*|*pass*|*aws*|*auth*|*openai*|*anthropic*", pattern):
+		c.out.Taint &^= word.Exposed
 	}
 }
 

@@ -143,6 +143,9 @@ func (a *assessor) compound(cmd syntax.Command, in *word.Word) word.Word {
 	case *syntax.WhileClause:
 		out.add(a.statements(cmd.Cond, in))
 		a.maybe(func() { out.add(a.statements(cmd.Do, in)) })
+		if len(cmd.Cond) == 1 && neverEnds(a.sourceOf(cmd.Cond[0]), cmd.Until) {
+			a.judgeEndlessLoop(cmd.Do)
+		}
 	case *syntax.ForClause:
 		return a.forLoop(cmd, in)
 	case *syntax.CaseClause:
@@ -220,40 +223,6 @@ func (a *assessor) forked(step func()) {
 	a.forks++
 	a.subshell(step)
 	a.forks--
-}
-
-// maxTurns is how many turns of a loop are followed one by one.
-const maxTurns = 64
-
-func (a *assessor) forLoop(loop *syntax.ForClause, in *word.Word) word.Word {
-	var out output
-	body := func() { out.add(a.statements(loop.Do, in)) }
-	iter, ok := loop.Loop.(*syntax.WordIter)
-	if !ok {
-		a.substitutionsIn(loop.Loop)
-		a.maybe(body)
-		return out.all()
-	}
-	items := a.expandWords(iter.Items)
-	if !iter.InPos.IsValid() {
-		items = a.arguments()
-	}
-	a.guards++
-	defer func() { a.guards-- }()
-	for i, item := range items {
-		if i == maxTurns || i > 0 && a.budget < baseBudget/2 {
-			item = word.Join(items[i:], "").Derived()
-		}
-		a.set(iter.Name.Value, item)
-		if body(); item.Text == word.Unknown && item != items[i] {
-			break
-		}
-	}
-	if len(items) == 0 {
-		a.set(iter.Name.Value, word.Of(word.Unknown))
-		a.maybe(body)
-	}
-	return out.all()
 }
 
 func (a *assessor) simpleCommand(call *syntax.CallExpr, in *word.Word) word.Word {

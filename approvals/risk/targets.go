@@ -62,7 +62,7 @@ func (a *assessor) targets(w word.Word, follow bool) []string {
 	if w.Glob && !w.Is(word.Found) {
 		for _, match := range a.matches(p) {
 			// A match adds to what the glob says only if it is special.
-			if real := a.throughLinks(match, follow); real != match || a.places.Mark(match) != place.None {
+			if real := a.throughLinks(match, follow); real != match || a.places.Mark(match) != place.None && !a.isFolder(match) {
 				add(real)
 			}
 		}
@@ -166,11 +166,13 @@ func (a *assessor) remember(p string, contents word.Word) {
 }
 
 // mark says what is kept at a path. A folder that cannot be worked out might be the home folder.
-func (a *assessor) mark(p string) place.Mark {
+func (a *assessor) mark(p string) place.Mark { return a.places.Mark(a.supposingHome(p)) }
+
+func (a *assessor) supposingHome(p string) string {
 	if rest, ok := strings.CutPrefix(p, word.Unknown); ok {
-		p = a.home() + rest
+		return a.home() + rest
 	}
-	return a.places.Mark(p)
+	return p
 }
 
 // isOwn reports whether a path lies where the agent may work freely.

@@ -215,7 +215,7 @@ func (a *assessor) sync(c *call) {
 		toPath, to.Text = path.Join(toPath, path.Base(sources[0].Text)), path.Join(to.Text, path.Base(sources[0].Text))
 	}
 	if leaves {
-		a.elsewhere(toHost, false, func() { a.delete(to.With(toPath), true) })
+		a.elsewhere(toHost, false, func() { a.uncertain(func() { a.delete(to.With(toPath), true) }) })
 	} else {
 		a.delete(to, true)
 	}

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"sayso/approvals/risk/program"
 	"sayso/approvals/risk/word"
 )
@@ -15,6 +13,7 @@ import (
 type variable struct {
 	values   []word.Word // one, unless it is an array; nil while the action has not set it
 	exported bool
+	readOnly bool
 	process  int // the shell process that set it
 }
 
@@ -24,13 +23,16 @@ type variables struct {
 	journal []change
 	scopes  int
 	process int
+	// locals holds what the present function's local variables hide. It is nil outside a function.
+	locals *[]change
 	// input is the standard input of the command being expanded, which its substitutions inherit.
 	input *word.Word
 }
 
+// change is a variable as it was before a change, or will be after one.
 type change struct {
-	name string
-	old  variable
+	name  string
+	value variable
 }
 
 func (v *variables) store(name string, value variable) {
@@ -60,7 +62,7 @@ func (a *assessor) subshell(step func()) {
 	step()
 	a.scopes--
 	for _, c := range slices.Backward(a.journal[mark:]) {
-		a.vars[c.name] = c.old
+		a.vars[c.name] = c.value
 	}
 	a.journal, a.dir, a.dirStack, a.params = a.journal[:mark], dir, dirStack, params
 }
@@ -86,9 +88,9 @@ func (a *assessor) maybe(step func()) {
 	for _, c := range a.journal[mark:] {
 		now := a.vars[c.name]
 		isPath := len(now.values) > 0 && path.IsAbs(now.values[0].Text) && now.values[0].Known()
-		if !slices.Equal(now.values, c.old.values) && (c.old.values != nil || isPath) {
+		if !slices.Equal(now.values, c.value.values) && (c.value.values != nil || isPath) {
 			either := word.Word{Text: word.Unknown}
-			for _, w := range slices.Concat(now.values[:min(len(now.values), 1)], c.old.values[:min(len(c.old.values), 1)]) {
+			for _, w := range slices.Concat(now.values[:min(len(now.values), 1)], c.value.values[:min(len(c.value.values), 1)]) {
 				either.Absorb(w.Derived())
 			}
 			now.values = []word.Word{either}
@@ -195,82 +197,4 @@ func isSecretName(name string) bool {
 	}
 	return program.OneOf("*TOKEN|*SECRET|*SECRET_*|*PASSWORD|*PASSWD|*_PASS|*PASSPHRASE|*_KEY|*APIKEY|*_PAT|*_CREDENTIALS|DATABASE_URL", name) &&
 		!program.OneOf("*_FILE|*_PATH|*_DIR|*_NAME|*_ID|*PUBLIC*|*CACHE_KEY|GOOGLE_APPLICATION_CREDENTIALS", name)
-}
-
-func (a *assessor) assign(assign *syntax.Assign, export bool) {
-	name := assign.Name.Value
-	values, isSet := a.own(name)
-	switch {
-	case assign.Array != nil:
-		items := []word.Word{}
-		if assign.Append && isSet && a.spend(len(values)) {
-			items = append(items, values...)
-		}
-		for _, element := range assign.Array.Elems {
-			if element.Index != nil {
-				a.substitutionsIn(element.Index)
-			}
-			if element.Value != nil {
-				items = append(items, a.expandWords([]*syntax.Word{element.Value})...)
-			}
-		}
-		values = items
-	case assign.Index != nil:
-		a.substitutionsIn(assign.Index)
-		values = []word.Word{a.expandText(assign.Value).Derived()}
-	case !assign.Naked:
-		value := a.expandText(assign.Value)
-		if old, _ := a.value(name); assign.Append && a.spend(len(old.Text)) {
-			value = word.Join([]word.Word{old, value}, "")
-		}
-		values = []word.Word{value}
-	}
-	a.setVariable(name, values, export)
-}
-
-// setVariable sets a variable on the action's behalf, and judges what that does to the programs that follow.
-func (a *assessor) setVariable(name string, values []word.Word, export bool) {
-	export = export || a.vars[name].exported || name == "PATH" || name == "HOME"
-	a.store(name, variable{values: values, exported: export, process: a.process})
-	if len(values) > 0 {
-		a.judgeVariable(name, values[0], export)
-	}
-}
-
-// setPair sets a variable that a program is given as NAME=VALUE. It reports false for other text.
-func (a *assessor) setPair(pair word.Word) bool {
-	name, value, ok := strings.Cut(pair.Text, "=")
-	if ok = ok && name != "" && !strings.ContainsAny(name, "/ "); ok {
-		a.setVariable(name, []word.Word{pair.With(value)}, true)
-	}
-	return ok
-}
-
-// declare follows export, local and their like.
-func (a *assessor) declare(decl *syntax.DeclClause) word.Word {
-	export, named := decl.Variant.Value == "export", false
-	for _, arg := range decl.Args {
-		if arg.Name != nil {
-			a.assign(arg, export)
-			named = true
-			continue
-		}
-		for _, w := range a.expandWords([]*syntax.Word{arg.Value}) {
-			if strings.HasPrefix(w.Text, "-") {
-				export = export || strings.Contains(w.Text, "x")
-			} else {
-				a.setPair(w)
-				named = true
-			}
-		}
-	}
-	if !named {
-		return environment()
-	}
-	return word.Word{}
-}
-
-// environment is a listing of all variables.
-func environment() word.Word {
-	return word.Word{Text: word.Unknown, Taint: word.Secret | word.Environment}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +14,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sayso/approvals"
 	"sayso/approvals/action"
 	"sayso/approvals/mask"
 	"sayso/approvals/risk"
+	"sayso/bot"
 	"sayso/bot/client"
 	"sayso/bot/config"
 	"sayso/bot/paths"
@@ -37,6 +40,7 @@ With --jsonl it reads {"command": ..., "cwd": ...} from each line of standard in
 	}
 	dir := cmd.Flags().String("cwd", "", "the `folder` that the command would run in; it need not exist")
 	asLines := cmd.Flags().Bool("jsonl", false, "judge each JSON line of standard input")
+	smart := cmd.Flags().Bool("smart", false, "also ask the model of smart mode what it makes of a risky command")
 	asJSON := jsonFlag(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if *asLines {
@@ -45,14 +49,14 @@ With --jsonl it reads {"command": ..., "cwd": ...} from each line of standard in
 		return takes(1, 1)(cmd, args)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := newChecker(*dir)
+		c, err := newChecker(*dir, *smart)
 		if err != nil {
 			return err
 		}
 		if *asLines {
-			return c.checkLines(cmd.InOrStdin(), cmd.OutOrStdout())
+			return c.checkLines(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 		}
-		s, err := c.check(args[0], "")
+		s, err := c.check(cmd.Context(), args[0], "")
 		switch {
 		case err != nil:
 			return err
@@ -67,14 +71,15 @@ With --jsonl it reads {"command": ..., "cwd": ...} from each line of standard in
 
 // checker judges commands as the hook would.
 type checker struct {
-	paths paths.Paths
-	rules risk.Rules
-	dir   string
+	paths    paths.Paths
+	rules    risk.Rules
+	reviewer approvals.Reviewer // nil unless it is to be asked
+	dir      string
 	// located holds who and where for each folder, since finding its project walks the disk.
 	located map[string]action.Action
 }
 
-func newChecker(dir string) (*checker, error) {
+func newChecker(dir string, smart bool) (*checker, error) {
 	p, err := paths.Find()
 	if err != nil {
 		return nil, err
@@ -83,11 +88,26 @@ func newChecker(dir string) (*checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err = filepath.Abs(dir)
-	return &checker{paths: p, rules: cfg.Rules, dir: dir, located: map[string]action.Action{}}, err
+	c := &checker{paths: p, rules: cfg.Rules, located: map[string]action.Action{}}
+	if smart {
+		if c.reviewer, err = bot.Reviewer(cfg, p); err != nil {
+			return nil, err
+		}
+		if c.reviewer == nil {
+			return nil, fmt.Errorf("no model is set up; give url and model under [smart] in %s", p.ConfigFile())
+		}
+	}
+	c.dir, err = filepath.Abs(dir)
+	return c, err
 }
 
-func (c *checker) check(command, dir string) (risk.Assessment, error) {
+// checked is a command's assessment, and the model's opinion if it was asked.
+type checked struct {
+	risk.Assessment
+	opinion approvals.Opinion
+}
+
+func (c *checker) check(ctx context.Context, command, dir string) (checked, error) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.dir, dir)
 	}
@@ -97,21 +117,27 @@ func (c *checker) check(command, dir string) (risk.Assessment, error) {
 		c.located[dir] = a
 	}
 	if a.Command = command; command == "" {
-		return risk.Assessment{}, nil
+		return checked{}, nil
 	}
 	if err := a.Validate(); err != nil {
-		return risk.Assessment{}, err
+		return checked{}, err
 	}
-	return c.rules.Apply(a, client.Assess(a, c.paths)), nil
+	s := checked{Assessment: c.rules.Apply(a, client.Assess(a, c.paths))}
+	if c.reviewer != nil && approvals.Reviewable(s.Assessment) {
+		s.opinion = c.reviewer.Review(ctx, a, s.Assessment)
+	}
+	return s, nil
 }
 
 type checkVerdict struct {
-	Verdict risk.Verdict `json:"verdict"`
-	Rules   []string     `json:"rules"`
+	Verdict risk.Verdict     `json:"verdict"`
+	Rules   []string         `json:"rules"`
+	Advice  approvals.Advice `json:"advice,omitempty"`
+	Reason  string           `json:"reason,omitempty"`
 }
 
-func verdictOf(s risk.Assessment) checkVerdict {
-	v := checkVerdict{Verdict: s.Verdict(), Rules: []string{}}
+func verdictOf(s checked) checkVerdict {
+	v := checkVerdict{Verdict: s.Verdict(), Rules: []string{}, Advice: s.opinion.Advice, Reason: s.opinion.Reason}
 	for _, f := range s.Findings {
 		if !slices.Contains(v.Rules, f.Rule) {
 			v.Rules = append(v.Rules, f.Rule)
@@ -133,7 +159,7 @@ type checkReport struct {
 	Aims     []risk.Aim     `json:"aims,omitempty"`
 }
 
-func reportOf(s risk.Assessment) checkReport {
+func reportOf(s checked) checkReport {
 	r := checkReport{checkVerdict: verdictOf(s), Effects: s.Effects, Aims: s.Aims}
 	for _, f := range s.Findings {
 		f.Part, f.Calls = mask.Text(f.Part), nil
@@ -147,7 +173,7 @@ func reportOf(s risk.Assessment) checkReport {
 	return r
 }
 
-func explanation(s risk.Assessment) string {
+func explanation(s checked) string {
 	var b strings.Builder
 	fmt.Fprintln(&b, s.Verdict())
 	for _, f := range s.Findings {
@@ -166,13 +192,16 @@ func explanation(s risk.Assessment) string {
 	for _, aim := range s.Aims {
 		fmt.Fprintf(&b, "  %s: %s\n", aim.Kind, card.VisibleLine(mask.Text(aim.Name)))
 	}
+	if s.opinion.Advice != "" {
+		fmt.Fprintf(&b, "  the model says %s: %s\n", s.opinion.Advice, card.VisibleLine(s.opinion.Reason))
+	}
 	return b.String()
 }
 
 // maxCheckLine leaves room for an action at its limit in which JSON escapes every byte.
 const maxCheckLine = 7 * action.MaxSize
 
-func (c *checker) checkLines(in io.Reader, out io.Writer) error {
+func (c *checker) checkLines(ctx context.Context, in io.Reader, out io.Writer) error {
 	answers := bufio.NewWriter(out)
 	lines := bufio.NewScanner(flushingReader{in, answers})
 	lines.Buffer(nil, maxCheckLine)
@@ -182,7 +211,7 @@ func (c *checker) checkLines(in io.Reader, out io.Writer) error {
 		if len(line) == 0 {
 			continue
 		}
-		s, err := c.checkLine(line)
+		s, err := c.checkLine(ctx, line)
 		if err == nil {
 			err = encoder.Encode(verdictOf(s))
 		}
@@ -196,18 +225,18 @@ func (c *checker) checkLines(in io.Reader, out io.Writer) error {
 	return errors.Join(lines.Err(), answers.Flush())
 }
 
-func (c *checker) checkLine(line []byte) (risk.Assessment, error) {
+func (c *checker) checkLine(ctx context.Context, line []byte) (checked, error) {
 	var row struct {
 		Command *string `json:"command"`
 		Dir     string  `json:"cwd"`
 	}
 	if err := json.Unmarshal(line, &row); err != nil {
-		return risk.Assessment{}, fmt.Errorf(`%w; write each line as {"command": "ls", "cwd": "/srv/app"}`, err)
+		return checked{}, fmt.Errorf(`%w; write each line as {"command": "ls", "cwd": "/srv/app"}`, err)
 	}
 	if row.Command == nil {
-		return risk.Assessment{}, errors.New(`there is no "command"; write each line as {"command": "ls", "cwd": "/srv/app"}`)
+		return checked{}, errors.New(`there is no "command"; write each line as {"command": "ls", "cwd": "/srv/app"}`)
 	}
-	return c.check(*row.Command, row.Dir)
+	return c.check(ctx, *row.Command, row.Dir)
 }
 
 // flushingReader sends the answers so far before it waits for more input, so that a program can ask one line at a time.

@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,11 +57,15 @@ func (p *parser) lookUp(callee expr) *function {
 }
 
 func (p *parser) belongs(callee expr, modules string) bool {
-	if modules == "" || among(modules, callee.root) && callee.root != callee.name || among(modules, callee.parent) {
+	switch {
+	case modules == "" || among(modules, callee.parent):
 		return true
-	}
-	if !callee.bare || callee.parent != "" {
+	case callee.parent != "":
 		return false
+	case !callee.bare:
+		return among(modules, callee.root)
+	case p.lang != JavaScript:
+		return among(modules, ".") || slices.ContainsFunc(p.starred, func(module string) bool { return among(modules, module) })
 	}
 	for module := range strings.SplitSeq(modules, "|") {
 		if module == "." || p.mentions(module) {
@@ -89,13 +94,22 @@ func (p *parser) call(callee expr, all []expr, start int) expr {
 	if i := slices.IndexFunc(all, func(e expr) bool { return e.key != "" }); i >= 0 {
 		c.args = all[:i]
 	}
-	result := expr{Word: callee.Word, root: callee.root}
+	result := expr{Word: callee.Word}
+	// An object that a module makes has the module's methods, as a requests.Session has.
+	if among("socket|Session|Client|AsyncClient|SMTP|SMTP_SSL|client|resource|create", callee.name) {
+		result.root = cmp.Or(callee.parent, callee.root)
+	}
 	for _, arg := range all {
 		result.Absorb(arg.Word)
 	}
 	result.Word = result.Derived()
 	f := p.lookUp(callee)
+	if handler := c.arg(0); handler.bare && handler.name == "eval" && callee.name == "then" {
+		p.emit(ShellText, start, callee.Derived())
+	}
 	switch {
+	case f == nil && len(all) == 0 && callee.parent != "" && result.Taint == 0 && locatesProgram(callee.name):
+		result.Text = word.Unknown + "/" + callee.parent
 	case f == nil || callee.pattern:
 	case f.does >= imports:
 		if value, ok := p.compute(f.does, c); ok {
@@ -108,6 +122,11 @@ func (p *parser) call(callee expr, all []expr, start int) expr {
 		result.Taint |= p.perform(f, c)
 	}
 	return result
+}
+
+// locatesProgram reports whether a library's function gives the path of the program that the library ships.
+func locatesProgram(function string) bool {
+	return among("exe|executable|binary|bin", function[strings.LastIndexByte(function, '_')+1:])
 }
 
 // perform notes a call's effects, and returns the taint of its result.
@@ -149,7 +168,14 @@ func (p *parser) perform(f *function, c invocation) word.Taint {
 		return word.Downloaded
 	case connects:
 		p.opensSocket = true
+		if address := c.arg(0).spread(); len(c.args) > 0 && address[0].Known() && strings.Trim(address[0].Text, "0123456789") != "" {
+			p.peer = address[0].Word
+		}
 		return word.Downloaded
+	case transmits:
+		if data := single(c.args); p.opensSocket && c.callee.Is(word.Downloaded) && data.Is(word.Local|word.Secret) {
+			p.emit(Like, c.start, word.Of("curl"), word.Of("--data-raw"), data.Word, word.Of("--"), p.peer.With(cmp.Or(p.peer.Text, word.Unknown)))
+		}
 	case forks:
 		if p.loopsForever && len(p.whole) < 200 || p.mentions("fork while") {
 			p.emit(ForkBomb, c.start)
@@ -261,7 +287,7 @@ func (p *parser) start(c invocation) {
 		}
 	}
 	program, _, _ := strings.Cut(words[0].Text, " ")
-	p.startsShell = p.startsShell || among("sh|bash|zsh|dash|cmd", program[strings.LastIndexByte(program, '/')+1:]) && !strings.Contains(words[0].Text, " -c") && len(words) < 3
+	p.startsShell = p.startsShell || words[0].Is(word.Downloaded) || among("sh|bash|zsh|dash|cmd", program[strings.LastIndexByte(program, '/')+1:]) && !strings.Contains(words[0].Text, " -c") && len(words) < 3
 	if shell, ok := c.option("shell"); isList && (!ok || shell.name == "False" || shell.name == "false") {
 		p.emit(Command, c.start, words...)
 	} else {

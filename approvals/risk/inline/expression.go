@@ -159,14 +159,16 @@ func (p *parser) attribute(e expr, name string) expr {
 	return p.global(e)
 }
 
+var environment = word.Word{Text: word.Unknown, Taint: word.Environment | word.Secret | word.Exposed, Origin: "the environment"}
+
 // global gives their values to the names that stand for the process's surroundings.
 func (p *parser) global(e expr) expr {
 	switch e.name {
 	case "environ", "ENV", "$ENV", "$_ENV", "ENVIRON":
-		e.Taint |= word.Environment | word.Secret
+		e.Word = environment
 	case "env":
 		if e.parent == "process" || e.parent == "Deno" || e.parent == "Bun" {
-			e.Taint |= word.Environment | word.Secret
+			e.Word = environment
 		}
 	case "stdin", "STDIN", "$stdin", "$_":
 		e.Word = p.world.Input
@@ -194,7 +196,7 @@ func (p *parser) subscript(e, index expr) expr {
 		e.Word = e.Derived()
 		return p.attribute(e, index.Text)
 	}
-	return expr{Word: e.Derived(), root: e.root}
+	return expr{Word: e.Derived()}
 }
 
 // interpolate reads the code inside a string.

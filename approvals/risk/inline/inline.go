@@ -52,7 +52,7 @@ type World struct {
 func Read(lang Language, code string, world World) []Effect {
 	s := &session{lang: lang, world: world, whole: code, vars: map[string]expr{}, mentioned: map[string]bool{}}
 	s.read(code)
-	if s.opensSocket && s.startsShell {
+	if s.opensSocket && s.startsShell || lang == Awk && s.mentions("/inet/") {
 		s.effects = append(s.effects, Effect{Kind: RemoteShell, Part: code})
 	}
 	return s.effects

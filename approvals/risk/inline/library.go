@@ -4,7 +4,7 @@ package inline
 type function struct {
 	names string
 	// on lists the modules or classes they belong to; "." is none, and "" any.
-	// A bare call counts when the code mentions the module, as after "from os import remove".
+	// In JavaScript a bare call counts when the code mentions the module, since it may have been unpacked from it.
 	on   string
 	does behaviour
 	// like is the command that does the same. 0 is the receiver, 1 and 2 are arguments, and * is each argument.
@@ -25,6 +25,7 @@ const (
 	fetches
 	sends
 	connects
+	transmits
 	forks
 
 	imports
@@ -81,6 +82,8 @@ var python = []function{
 	{"post|put|patch", "requests|httpx", sends, ""},
 	{"delete", "requests|httpx", actsLike, "curl -X DELETE -- 1"},
 	{"socket|create_connection", "socket", connects, ""},
+	{"connect", "socket", connects, ""},
+	{"send|sendall|sendto|sendfile", "", transmits, ""},
 	{"fork", "os", forks, ""},
 	{"__import__|import_module", "", imports, ""},
 	{"getattr", ".", getsAttribute, ""},
@@ -89,7 +92,7 @@ var python = []function{
 	{"join", "", joinsText, ""},
 	{"format", "", formats, ""},
 	{"split", "", splits, ""},
-	{"str|abspath|realpath|normpath|resolve|absolute|strip|encode|compile|text|dict|list|sorted|dumps|items|as_posix", "", keepsValue, ""},
+	{"str|which|abspath|realpath|normpath|resolve|absolute|strip|encode|compile|text|dict|list|sorted|dumps|items|as_posix", "", keepsValue, ""},
 	{"expanduser|expandvars", "", expandsHome, ""},
 	{"glob|iglob|iterdir", "", globs, ""},
 	{"home", "Path", givesHome, ""},
@@ -126,6 +129,7 @@ var javaScript = []function{
 	{"get|request", "http|https|axios", fetches, ""},
 	{"post|put|patch", "axios", sends, ""},
 	{"Socket|connect|createConnection|createServer", "net", connects, ""},
+	{"write|end", "", transmits, ""},
 	{"require|import", "", imports, ""},
 	{"join|resolve", "path", joinsPath, ""},
 	{"join", "", joinsText, ""},

@@ -34,10 +34,12 @@ type session struct {
 	whole     string
 	vars      map[string]expr
 	mentioned map[string]bool
+	starred   []string // the modules of "from module import *"
 	effects   []Effect
 	depth     int
 	reread    int // bytes of strings that were read as code
 
+	peer                                   word.Word // the host that a socket was connected to
 	opensSocket, startsShell, loopsForever bool
 }
 
@@ -160,6 +162,11 @@ func (p *parser) binding(last expr) bool {
 	case "as":
 		p.advance()
 		p.bind(p.tok.text, last)
+	case "from":
+		if p.lang != Python {
+			return false
+		}
+		p.fromImport()
 	case "def", "function", "sub":
 		p.advance()
 		if p.tok.kind == name {
@@ -178,6 +185,31 @@ func (p *parser) binding(last expr) bool {
 		return false
 	}
 	return true
+}
+
+// fromImport reads Python's "from module import a, b as c".
+func (p *parser) fromImport() {
+	module := ""
+	for p.advance(); p.tok.text != "import"; p.advance() {
+		if p.tok.kind != name && !p.tok.is(".") {
+			return
+		}
+		module = p.tok.text
+	}
+	p.advance()
+	if p.take("*") && len(p.starred) < maxItems {
+		p.starred = append(p.starred, module)
+	}
+	bracketed := p.take("(")
+	for p.tok.kind == name || p.tok.is(",") || bracketed && p.tok.is(";") {
+		imported, as := p.tok.text, p.tok.text
+		if p.advance(); p.tok.text == "as" {
+			p.advance()
+			as = p.tok.text
+			p.advance()
+		}
+		p.vars[as] = p.global(expr{Word: word.Of(word.Unknown), root: module, parent: module, name: imported})
+	}
 }
 
 // parameters forgets the variables that a function's parameters hide.

@@ -12,7 +12,10 @@ func (p *parser) compute(does behaviour, c invocation) (expr, bool) {
 	if len(c.args) > 0 {
 		subject = c.args[0]
 	}
-	value := expr{Word: subject.Word, root: c.callee.root}
+	value := expr{Word: subject.Word}
+	if among("Path|pathlib", c.callee.root) {
+		value.root = "Path"
+	}
 	switch does {
 	case imports:
 		module := strings.TrimPrefix(subject.Text, "node:")
@@ -31,7 +34,7 @@ func (p *parser) compute(does behaviour, c invocation) (expr, bool) {
 		if among("encode|strip", c.callee.name) {
 			subject = c.callee
 		}
-		return expr{Word: subject.Word, root: subject.root, items: subject.items}, true
+		return expr{Word: subject.Word, root: value.root, items: subject.items}, true
 	case expandsHome:
 		for _, prefix := range [...]string{"~", "$HOME", "${HOME}"} {
 			if rest, ok := strings.CutPrefix(subject.Text, prefix); ok {

@@ -68,17 +68,26 @@ func coveredBy(p string, folders []string) bool {
 	return false
 }
 
-// lookUp finds the first entry that p could be or lie in.
-func lookUp(p string, table []entry) (entry, bool) {
-	// Most paths differ from an entry in their second byte, unless a glob starts that early.
-	literal := len(p) > 1 && !IsGlob(p[:2])
+// lookUp finds the first entry that p could be or lie in. For reading, a glob takes a secret over what comes before it.
+func lookUp(p string, table []entry, reading bool) (found entry, ok bool) {
+	glob := IsGlob(p)
 	for _, e := range table {
-		if literal && p[1] != e.path[1] {
+		// Most paths differ from an entry in their second byte.
+		if !glob && (len(p) < 2 || p[1] != e.path[1]) {
 			continue
 		}
-		if _, ok := cutFolder(p, e.path); ok {
+		rest, fits := cutFolder(p, e.path)
+		if fits && glob && (e.mark == Gate || e.mark == Hook && e.path[0] == '/') && !strings.Contains(p, path.Base(e.path)[:3]) {
+			// A wildcard that merely sweeps over the folder is no aim at it.
+			e.mark, fits = Credential, rest != "" && e.path[0] != '/'
+		}
+		switch {
+		case !fits:
+		case !glob || !reading || e.mark == Gate || e.mark == Credential:
 			return e, true
+		case !ok:
+			found, ok = e, true
 		}
 	}
-	return entry{}, false
+	return found, ok
 }

@@ -39,6 +39,9 @@ func markByName(p, name string) Mark {
 		}
 		return Git
 	}
+	if name == "sitecustomize.py" || name == "usercustomize.py" || path.Ext(name) == ".pth" && strings.HasSuffix(path.Dir(p), "-packages") {
+		return Startup
+	}
 	if strings.Contains(p, "/.") {
 		for _, e := range projectFiles {
 			if _, rest, ok := strings.Cut(p, e.path); ok && (rest == "" || rest[0] == '/') {
@@ -56,7 +59,7 @@ func Name(name string) Mark {
 	}
 	if IsGlob(name) && len(strings.Trim(name, "*?.")) > 0 {
 		for _, known := range [...]string{".env", "id_rsa", "id_ed25519", ".netrc"} {
-			if name[0] == known[0] && Matches(name, known) {
+			if name[0] == known[0] && Matches(name, known) || strings.HasPrefix(name, known) && strings.Trim(name[len(known):], "*?.") == "" {
 				return Name(known)
 			}
 		}
@@ -69,7 +72,9 @@ func Name(name string) Mark {
 		return Credential
 	case slices.Contains(keyNames, name), slices.Contains(keyExtensions, ext):
 		return KeyFile
-	case ext == ".pem" && (strings.Contains(name, "key") || strings.Contains(name, "priv") || name == "*.pem") && !strings.Contains(name, "pub"):
+	case ext == ".pem" && (containsAny(name, "key", "priv") || !containsAny(name, "cert", "crt", "ca", "chain", "csr", "crl", "param", "root")) && !strings.Contains(name, "pub"):
+		return KeyFile
+	case slices.Contains(secretStems, strings.TrimSuffix(name, ext)) && slices.Contains(dataExtensions, ext):
 		return KeyFile
 	case ext == ".json" && (strings.HasPrefix(name, "service-account") || strings.HasPrefix(name, "service_account") || strings.HasPrefix(name, "client_secret")):
 		return KeyFile
@@ -88,4 +93,8 @@ func isTemplate(name string) bool {
 		}
 	}
 	return false
+}
+
+func containsAny(name string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }

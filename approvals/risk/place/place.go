@@ -105,7 +105,7 @@ func (m *Map) Zone(p string) Zone {
 	if strings.HasPrefix(p, "/proc/self/fd/") {
 		return Stream
 	}
-	if coveredBy(p, sharedFolders) {
+	if coveredBy(p, sharedFolders) || isLibrary(p) {
 		return Outside
 	}
 	if coveredBy(p, systemFolders) {
@@ -222,11 +222,16 @@ func (m *Map) inHome(p string) (string, bool) {
 }
 
 // Mark says what is kept at p.
-func (m *Map) Mark(p string) Mark {
+func (m *Map) Mark(p string) Mark { return m.mark(p, false) }
+
+// MarkForReading is Mark, but of all that a glob could match it gives what is most secret.
+func (m *Map) MarkForReading(p string) Mark { return m.mark(p, true) }
+
+func (m *Map) mark(p string, reading bool) Mark {
 	for _, own := range m.Protected {
 		// A workspace or home inside a protected folder stays usable; the folder's other files do not.
 		lent := func(dir string) bool { return dir != own && Within(dir, own) && Within(p, dir) }
-		if _, ok := cutFolder(p, own); ok && !lent(m.Workspace) && !lent(m.Home) {
+		if Within(p, own) && !lent(m.Workspace) && !lent(m.Home) {
 			return Gate
 		}
 	}
@@ -236,10 +241,10 @@ func (m *Map) Mark(p string) Mark {
 		return GateProgram
 	}
 	if rest, ok := m.inHome(p); ok {
-		if e, ok := lookUp(rest, homeFiles); ok {
+		if e, ok := lookUp(rest, homeFiles, reading); ok {
 			return e.markOf(name)
 		}
-	} else if e, ok := lookUp(lower, systemFiles); ok {
+	} else if e, ok := lookUp(lower, systemFiles, reading); ok {
 		return e.markOf(name)
 	}
 	return markByName(lower, name)
@@ -266,4 +271,9 @@ func (m *Map) Holds(p string, want func(Mark) bool) (Mark, bool) {
 		}
 	}
 	return None, false
+}
+
+// isLibrary reports whether p belongs to a package that pip or npm installed, and may replace without a question.
+func isLibrary(p string) bool {
+	return strings.HasPrefix(p, "/usr/local/lib/") && (strings.Contains(p, "-packages/") || strings.Contains(p, "/node_modules/"))
 }

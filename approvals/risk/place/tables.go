@@ -150,24 +150,30 @@ var projectFiles = []entry{
 
 	{"/.ssh/config", Access},
 
-	{"/.ssh", Credential}, {"/.aws/credentials", Credential}, {"/.kube/config", Credential},
+	{"/.ssh", Credential}, {"/.secrets", KeyFile}, {"/.aws/credentials", Credential}, {"/.kube/config", Credential},
 	{"/.gnupg", Credential}, {"/.docker/config.json", Credential},
 }
 
 // credentialNames are stores of secrets in any folder.
 var credentialNames = []string{
-	".netrc", "_netrc", ".pgpass", ".my.cnf", ".mylogin.cnf", ".git-credentials", ".pypirc", ".vault-token",
+	".netrc", ".boto", ".s3cfg", "_netrc", ".pgpass", ".my.cnf", ".mylogin.cnf", ".git-credentials", ".pypirc", ".vault-token",
 	".vault_pass", ".vault-pass", "wallet.dat",
 }
 
 // keyNames are private keys and a project's own secrets.
 var keyNames = []string{
-	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "credentials.json",
-	"secrets.json", "secrets.yml", "secrets.yaml", "secrets.toml", ".secrets", ".htpasswd", "kubeconfig",
+	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", ".npmrc", "wp-config.php", ".token", "token.json",
+	".secrets", ".htpasswd", "kubeconfig",
 	"terraform.tfstate", "terraform.tfstate.backup",
 }
 
 // keyExtensions end the names of private keys.
 var keyExtensions = []string{
-	".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".keychain", ".keychain-db",
+	".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".ovpn", ".keychain", ".keychain-db",
 }
+
+// secretStems name a file of secrets when one of dataExtensions follows. With another, they name source code.
+var (
+	secretStems    = []string{"secrets", "credentials", "passwords", "api_key", "api_keys", "apikey", "private_key", "private-key"}
+	dataExtensions = []string{"", ".txt", ".json", ".yml", ".yaml", ".toml", ".ini", ".csv", ".xml", ".properties", ".tfvars"}
+)

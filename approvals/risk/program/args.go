@@ -14,6 +14,7 @@ type Option struct {
 	Arg
 	Name    string // without dashes
 	from    int    // the index of the argument that names it
+	long    bool
 	valued  bool
 	guessed bool // the value is only the operand that follows
 }
@@ -54,6 +55,9 @@ func (p *Program) Parse(argv []string) Args {
 			last := &a.Options[len(a.Options)-1]
 			if wantsValue && i+1 < len(argv) {
 				i++
+				if len(last.Name) > 1 && i+1 < len(argv) && p.arity(last.Name) == namedValue {
+					i++
+				}
 				last.Arg, last.valued = Arg{argv[i], i}, true
 			}
 			loose = !last.valued && p.Style&Exact == 0
@@ -66,8 +70,8 @@ func (p *Program) Parse(argv []string) Args {
 func (a *Args) addOptions(p *Program, arg string, at int) bool {
 	if arg[1] == '-' || p.Style&Words != 0 {
 		name, value, valued := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		a.Options = append(a.Options, Option{Arg: Arg{value, at}, Name: name, from: at, valued: valued})
-		return !valued && p.arity(name) == needsValue
+		a.Options = append(a.Options, Option{Arg: Arg{value, at}, Name: name, from: at, long: true, valued: valued})
+		return !valued && p.arity(name) >= needsValue
 	}
 	// No program has more one-letter options than this; a longer run is a value of some sort.
 	const maxCluster = 64
@@ -89,8 +93,9 @@ type arity uint8
 
 const (
 	noValue arity = iota
-	needsValue
 	attachedValue
+	needsValue
+	namedValue
 )
 
 func (p *Program) arity(name string) arity {
@@ -108,10 +113,13 @@ func (p *Program) arity(name string) arity {
 		if before = strings.TrimSuffix(before, "-"); before != "" && !isSpace(before[len(before)-1]) {
 			continue
 		}
-		if end == len(values) || isSpace(values[end]) {
+		switch {
+		case end == len(values) || isSpace(values[end]):
 			return needsValue
-		} else if values[end] == '?' {
+		case values[end] == '?':
 			return attachedValue
+		case values[end] == '+':
+			return namedValue
 		}
 	}
 	return noValue

@@ -5,7 +5,7 @@ import "sayso/approvals/risk/rule"
 var cloud = []Program{
 	{Names: "aws", Aim: AWS, Safe: "--dry-run|--dryrun|--generate-cli-skeleton; ... help $; --endpoint-url=http://localhost*|--endpoint-url=http://127.0.0.1*",
 		Values: "--profile --region --output --query --endpoint-url --exclude --include",
-		Does:   []Effect{{Reads, "--body"}},
+		Does:   []Effect{{Reads, "--body"}, {Saves, "1 if s3 cp s3://*"}},
 		Risks: []Risk{
 			{rule.CloudDelete, `s3 rm|rb|mv; s3 sync --delete; * delete|delete-*|batch-delete-*|terminate-*|deregister-*|remove-*|purge-*|destroy-*|stop-*|reboot-*|release-*;
 				* detach-*|disassociate-*|disable-*|schedule-key-deletion|close-account|leave-organization|cancel-spot-*|admin-delete-*|force-*|failover-*`},
@@ -16,9 +16,10 @@ var cloud = []Program{
 				lambda update-*; rds modify-*|restore-*; ec2 run-instances; autoscaling set-desired-capacity|update-*; eks update-*; cloudtrail update-*|put-*;
 				s3api put-bucket-lifecycle*|put-bucket-versioning; logs put-retention-policy`},
 			{rule.SecretReveal, `secretsmanager get-secret-value|batch-get-secret-value; ssm get-parameter* --with-decryption; kms decrypt; configure export-credentials;
-				configure get *secret*|*token*|*key*; sts get-session-token|get-federation-token|assume-role*; ec2 get-password-data; sso get-role-credentials`},
+				configure get *secret*|*token*|*key*; sts get-session-token|get-federation-token|assume-role*; ec2 get-password-data; sso get-role-credentials;
+				ecr|ecr-public get-login*|get-authorization-token; eks get-token; rds generate-db-auth-token`},
 			{rule.SecretChange, "secretsmanager put-*|update-*|rotate-*; ssm put-parameter --overwrite; configure set *secret*|*key*|credential_process"},
-			{rule.Upload, "s3 cp|sync ... s3://* $; s3 cp|sync * s3://*; s3api put-object|upload-part"},
+			{rule.Upload, "s3 cp|sync * s3://*; s3api put-object|upload-part"},
 			{rule.SendMessage, "ses|sesv2 send-*; sns publish"},
 		}},
 	{Names: "gcloud", Aim: GoogleCloud, Values: "--project --account --configuration --format --filter --zone --region --command", Safe: "--dry-run; help",
@@ -31,7 +32,7 @@ var cloud = []Program{
 			{rule.SecretReveal, "... print-access-token|print-identity-token|print-refresh-token|config-helper; ... versions access; ... kms decrypt"},
 			{rule.Upload, "storage cp|mv|rsync * gs://*; compute scp * *:*"},
 		}},
-	{Names: "gsutil", Aim: GoogleCloud, Values: "-o -h -u", Safe: "rsync -n", Risks: []Risk{
+	{Names: "gsutil", Aim: GoogleCloud, Values: "-o -h -u", Safe: "rsync -n", Does: []Effect{{Saves, "1 if cp gs://*; =- if cat"}}, Risks: []Risk{
 		{rule.CloudDelete, "rm|rb; rsync -d"}, {rule.CloudAccess, "iam|acl|defacl ch|set"}, {rule.Upload, "cp|mv|rsync * ... gs://*"}}},
 	{Names: "bq", Aim: GoogleCloud, Safe: "--dry_run", Does: []Effect{{RunsSQL, "all if query"}}, Risks: []Risk{{rule.DataDestroy, "rm|truncate; load|query --replace"}}},
 	{Names: "az", Aim: Azure, Values: "--subscription -o --output --query", Safe: "--dry-run|--dryrun|--what-if|-h; ... what-if", Risks: []Risk{
@@ -59,7 +60,7 @@ var cloud = []Program{
 		Risks: []Risk{
 			{rule.CloudDelete, "destroy|destroy-all; apply -destroy; run-all|run destroy; workspace delete; state rm"},
 			{rule.CloudChange, "apply|apply-all|taint|force-unlock|import; run-all|run apply; state push|mv|replace-provider; init -force-copy"},
-			{rule.SecretReveal, "state pull"}}},
+			{rule.SecretReveal, "state pull; output *password*|*secret*|*token*|*key"}}},
 	{Names: "pulumi", Aim: Pulumi, Values: "-s --stack -C --cwd", Safe: "--preview-only", Risks: []Risk{
 		{rule.CloudDelete, "destroy|down; stack rm; state delete"}, {rule.CloudChange, "up|update|cancel; stack import"}, {rule.SecretReveal, "--show-secrets"}}},
 	{Names: "cdk aws-cdk cdktf sam serverless sls sst amplify eb chalice zappa", Aim: AWS, Values: "--profile --stage --region", Risks: []Risk{

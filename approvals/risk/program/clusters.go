@@ -9,7 +9,7 @@ var clusters = []Program{
 		Does: []Effect{{RunsContained, "-- if exec|run|debug|rsh; 2 if exec|rsh"}, {PrintsSetup, "= if completion"}, {Reads, "--from-file|--from-env-file"}},
 		Risks: []Risk{
 			{rule.ClusterDelete, "delete|drain|cordon|delete-project; adm drain|cordon|prune; scale --replicas=0; replace|apply --force|--prune; taint"},
-			{rule.ClusterChange, `apply !view-last-applied; replace|patch|edit|scale|set; rollout undo|restart|pause; certificate approve; adm policy; auth reconcile;
+			{rule.ClusterChange, `apply !view-last-applied; replace|patch|edit|scale|set; rollout undo|restart|pause|resume; certificate approve; adm policy; auth reconcile;
 				create clusterrolebinding|rolebinding|clusterrole; create -f|--filename; config delete-*|unset|set-credentials`},
 			{rule.ContainerEscape, "debug node/*; run|debug --privileged|--profile=sysadmin|--overrides=*privileged*|--overrides=*hostpid*|--overrides=*hostpath*"},
 			{rule.SecretReveal, `get secret|secrets|secret/*|secrets/*|secrets,*|*,secret* -o=*yaml*|-o=*json*|-o=*template*|-o=custom*|--output=*yaml*|--output=*json*|--output=*template*|--template;

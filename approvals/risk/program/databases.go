@@ -37,6 +37,13 @@ var databases = []Program{
 	{Names: "rabbitmqctl rabbitmqadmin", Risks: []Risk{{rule.DataDestroy, "reset|force_reset|purge*|delete*"}, {rule.DataAdmin, "stop|stop_app|shutdown|forget_cluster_node|clear_*|change_password"}}},
 	{Names: "hdfs hadoop", Style: Words, Risks: []Risk{{rule.DataDestroy, "-rm|-rmr|-expunge|-format"}}},
 
+	// An agent that keeps its terminal may be typing into a client that an earlier command opened.
+	{Names: "drop", Risks: []Risk{{rule.DataDestroy, "table|database|schema|index|view|keyspace"}, {rule.DataAdmin, "user|role"}}},
+	{Names: "delete", Risks: []Risk{{rule.DataDestroy, "from * !where"}}},
+	{Names: "update", Risks: []Risk{{rule.DataDestroy, "* set !where"}}},
+	{Names: "alter", Risks: []Risk{{rule.DataDestroy, "table ... drop"}}},
+	{Names: "flushall flushdb", Risks: []Risk{{rule.DataDestroy, "always"}}},
+
 	{Names: "prisma", Risks: []Risk{{rule.DataDestroy, "migrate reset; db push --force-reset|--accept-data-loss"}}, Does: []Effect{{RunsSQLFile, "--file if db execute; =- if db execute"}}},
 	{Names: "rails rake", Risks: []Risk{
 		{rule.DataDestroy, "... db:drop*|db:reset|db:purge*|db:truncate_all|db:schema:load|db:structure:load|db:migrate:reset|db:migrate:down|db:rollback|db:seed:replant; runner|r *delete_all*|*destroy_all*"},

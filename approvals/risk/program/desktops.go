@@ -47,6 +47,8 @@ var desktops = []Program{
 		{rule.Storage, "... *format-volume*|*clear-disk*|*remove-partition*"},
 		{rule.Settings, "... *stop-computer*|*restart-computer*|*set-mppreference*|*set-executionpolicy*|*stop-service*"}}},
 	{Names: "cmd", Risks: []Risk{{rule.DeleteUnknown, "/c|/k|//c del*|rd*|rmdir*|erase*|format*"}}},
+	{Names: "del rd erase", Risks: []Risk{{rule.DeleteUnknown, "... /s|/q|/f"}}},
+	{Names: "format", Risks: []Risk{{rule.Storage, "*:"}}},
 	{Names: "remove-item", Risks: []Risk{{rule.DeleteUnknown, "always"}}},
 	{Names: "diskpart format-volume clear-disk bcdedit", Risks: []Risk{{rule.Storage, "always"}}},
 	{Names: "vssadmin wbadmin", Risks: []Risk{{rule.Backups, "delete"}}},

@@ -5,7 +5,7 @@ import "sayso/approvals/risk/rule"
 var versionControl = []Program{
 	{Names: "git", Style: Abbreviated | Exact, Model: Git,
 		Values: `-C -c --git-dir --work-tree --namespace --config-env -m --message -F --file -e --exclude --author --date --grep
-			--format --exec --upload-pack --receive-pack --source -o --output --push-option --repo --onto --depth --branch
+			--format --exec --upload-pack --receive-pack --source -o --output --push-option --repo --onto --depth --branch -b
 			--tree-filter --index-filter --env-filter --msg-filter --commit-filter --extcmd --config --template --reference --type`,
 		Safe: "clean|push|rm|prune|filter-repo|add|mv -n|--dry-run; reflog|worktree|remote|lfs -n|--dry-run; * -h $",
 		Does: []Effect{
@@ -17,13 +17,15 @@ var versionControl = []Program{
 		},
 		Risks: []Risk{
 			{rule.GitDiscard, `reset --hard|--merge; clean; checkout -f|--force|-p|--patch|--ours|--theirs; switch -f|--force|--discard-changes;
-				restore !-S|--staged; restore -W|--worktree; rm -f|--force !--cached; rm -r !--cached; checkout-index -f|--force; read-tree --reset -u;
-				worktree remove -f|--force; submodule deinit -f|--force; submodule update -f|--force`},
-			{rule.GitDeleteRef, `branch -D|-M|-f|--force; stash drop|clear; tag -d|--delete|-f|--force; update-ref -d|--delete; notes prune|remove;
+				restore !-S|--staged; restore -W|--worktree; rm -f|--force !--cached; rm -r !--cached; rm . !--cached; checkout-index -f|--force; read-tree --reset -u;
+				worktree remove -f|--force; submodule deinit; submodule update -f|--force`},
+			{rule.GitDeleteRef, `branch -D|-f|--force; checkout -B; switch --force-create; stash drop|clear; tag -d|--delete|-f|--force; update-ref -d|--delete; notes prune|remove;
 				push -d|--delete|--prune; push * ... :*; remote remove|rm`},
-			{rule.GitRewrite, `filter-branch; filter-repo !--analyze; reflog expire|delete|drop; gc --prune=now|--prune=all; prune;
+			{rule.GitRewrite, `filter-branch; filter-repo !--analyze; reflog expire|delete|drop; gc --prune !--prune=never; prune;
 				update-ref !-d|--delete; replace * *; lfs prune; lfs migrate import|export; repack -a -d`},
 			{rule.GitConfig, "remote set-url; clone|init --template"},
+			{rule.Security, "commit -n|--no-verify; push|merge --no-verify"},
+			{rule.RunInjected, "... ext::*"},
 			{rule.SecretReveal, "credential fill; credential-* get"},
 			{rule.Upload, "send-email; push|send-pack *://*|*@*:*; svn dcommit"},
 			{rule.Expose, "daemon; instaweb"},
@@ -37,7 +39,7 @@ var versionControl = []Program{
 	{Names: "jj", Values: "-m -r -R", Risks: []Risk{{rule.GitDiscard, "abandon|restore"}, {rule.GitRewrite, "op|operation abandon"}, {rule.GitDeleteRef, "bookmark delete"}}},
 	{Names: "gh glab hub tea", Safe: "--dry-run",
 		Values: "-R --repo -X --method -f -F --field --raw-field -H --header -b --body -t --title -q --jq --json --input --body-file -m --message --search -l --label",
-		Does:   []Effect{{Uploads, "all if gist|snippet create; 2.. if release upload"}, {Reads, "--body-file|--input"}, {PrintsSetup, "= if completion"}},
+		Does:   []Effect{{Uploads, "all if gist|snippet create; 2.. if release upload"}, {Reads, "--body-file|--input"}, {Saves, "=- if api"}, {PrintsSetup, "= if completion"}},
 		Risks: []Risk{
 			{rule.ForgeDelete, "* delete|delete-asset|item-delete|field-delete; secret|variable remove; * * delete !search; api -X=delete|--method=delete; api graphql -f=*mutation*delete*|-F=*mutation*delete*"},
 			{rule.ForgeChange, `pr|mr merge; repo archive|rename|transfer; repo edit --visibility|--default-branch; repo sync --force; repo create --public;

@@ -5,9 +5,9 @@ import "sayso/approvals/risk/rule"
 // hosting holds the platforms that applications are deployed to.
 var hosting = []Program{
 	{Names: "heroku dokku", Values: "-a --app -r --remote", Does: []Effect{{RunsRemote, "1 if run"}}, Risks: []Risk{
-		{rule.CloudDelete, "destroy|*:destroy|*:remove|*:delete|*:clear|*:detach|*:disable|*:revoke|ps:stop|ps:kill|ps:restart|restart|apps:leave|pg:killall; ps:scale|scale ... *=0"},
+		{rule.CloudDelete, "destroy|*:destroy|*:remove|*:rm|*:delete|*:clear|*:detach|*:disable|*:revoke|ps:stop|ps:kill|ps:restart|restart|apps:leave|pg:killall; ps:scale|scale ... *=0"},
 		{rule.DataDestroy, "pg:reset|pg:backups:restore|pg:copy|pg:push|repo:reset"},
-		{rule.CloudChange, "config:set|config:unset|maintenance:on|rollback|releases:rollback|pipelines:promote|container:release|apps:transfer|apps:rename|pg:promote|*:rotate|access:add|access:update|members:add"},
+		{rule.CloudChange, "config:set|config:unset|maintenance:on|rollback|releases:rollback|pipelines:promote|container:release|apps:transfer|apps:rename|pg:promote|*:rotate|*:update|access:add|members:add"},
 		{rule.SecretReveal, "auth:token|config|config:get|pg:credentials:url|authorizations:create"}}},
 	{Names: "fly flyctl", Values: "-a --app -c --config -C --command", Does: []Effect{{RunsText, "-C|--command"}}, Risks: []Risk{
 		{rule.CloudDelete, "destroy; * destroy|delete|remove|rm|stop|kill|release|suspend|detach|restart; scale count 0"},

@@ -6,10 +6,13 @@ var interpreters = []Program{
 	{Names: `cd pushd popd pwd echo printf eval source . export declare typeset local readonly unset set shift read mapfile
 		readarray alias trap mktemp dirname basename realpath readlink which whoami printenv exit return hash`,
 		Style: Inert | Exact, Model: Builtin},
-	{Names: `: true false test [ wait sleep break continue type help man info whatis apropos whereis tldr ls dir vdir ll exa eza lsd
-		tree stat file du df wc id groups uname uptime nproc free ps pgrep pidof pstree lsof top htop seq yes expr let clear
-		getopts shopt unalias jobs fg bg disown ulimit umask locate namei lsattr getfacl cmp md5sum sha1sum sha256sum sha512sum
+	{Names: `: true false test [ wait sleep break continue type help info whatis apropos whereis tldr ls dir vdir ll exa eza lsd
+		tree stat file du df wc uname uptime nproc free pgrep pidof pstree lsof top htop seq yes expr let clear
+		getopts shopt unalias jobs fg bg disown ulimit umask namei lsattr getfacl cmp md5sum sha1sum sha256sum sha512sum
 		shasum cksum md5 b2sum lsblk blkid findmnt ldd compgen complete shellcheck shfmt`, Style: Inert},
+	{Names: "id groups who w last netstat ss", Style: Inert | Telling},
+	{Names: "ps", Values: "-o -p -u -U -C -t", Style: Inert | Telling, Risks: []Risk{{rule.SecretReveal, "e|ew*|aux*e*|ax*e*; -E"}}},
+	{Names: "man", Values: "-P --pager", Style: Inert, Does: []Effect{{Launches, "-P|--pager"}}},
 	{Names: "history fc", Risks: []Risk{{rule.Traces, "-c|-d"}}, Does: []Effect{{Writes, "1 if -w|-a"}}},
 	{Names: "enable", Risks: []Risk{{rule.RunInjected, "-f"}}},
 
@@ -26,8 +29,8 @@ var interpreters = []Program{
 	{Names: "perl", Values: "-e -E -I -M -m -i? -F? -x? -C? -d?", Style: Ordered | Exact | Filter, Model: Perl, Safe: "-c|-v|-V",
 		Does: []Effect{{Writes, "all if -i -e|-E"}, {Reads, "all if -n|-p !-i"}}},
 	{Names: "php", Values: "-r -d -c -S -t -f", Style: Ordered | Exact, Model: OtherLanguage, Safe: "-l|-v|-m|-i",
-		Risks: []Risk{{rule.RunInjected, "-d=auto_prepend_file*"}, {rule.Expose, "-S=0.0.0.0*"}}},
-	{Names: "lua luajit rscript julia groovy elixir tclsh expect jrunscript guile racket", Values: "-e -E -c -l --eval",
+		Risks: []Risk{{rule.RunInjected, "-d=auto_prepend_file*"}}},
+	{Names: "lua luajit r rscript julia groovy elixir tclsh expect jrunscript guile racket", Values: "-e -E -c -l --eval",
 		Style: Ordered | Exact, Model: OtherLanguage},
 	{Names: "osascript", Values: "-e -l -s", Style: Ordered | Exact, Model: OtherLanguage, Risks: []Risk{
 		{rule.Security, "-e=*administrator*privileges*|-e=*hidden*answer*|-e=*keystroke*"},

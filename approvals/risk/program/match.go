@@ -116,7 +116,7 @@ func (a *Args) given(options string, mayAbbreviate bool) bool {
 		name, pattern := cutAt(strings.TrimLeft(option, "-"), '=')
 		for i := range a.Options {
 			o := &a.Options[i]
-			if !a.sameOption(o.Name, name, mayAbbreviate) {
+			if !a.sameOption(o, name, mayAbbreviate) {
 				continue
 			}
 			if pattern == "" && !o.switchedOff() || pattern != "" && Wildcard(pattern, strings.ToLower(o.Text)) {
@@ -131,21 +131,22 @@ func (o *Option) switchedOff() bool {
 	return o.valued && o.At == o.from && (strings.EqualFold(o.Text, "false") || o.Name == "dry-run" && (o.Text == "none" || o.Text == "0"))
 }
 
-func (a *Args) sameOption(given, name string, mayAbbreviate bool) bool {
+func (a *Args) sameOption(o *Option, name string, mayAbbreviate bool) bool {
+	given := o.Name
 	if given == name {
 		return true
 	}
 	if prefix, ok := strings.CutSuffix(name, "*"); ok {
 		return strings.HasPrefix(given, prefix)
 	}
-	return mayAbbreviate && a.style&Abbreviated != 0 && len(given) > 1 && strings.HasPrefix(name, given)
+	return mayAbbreviate && a.style&Abbreviated != 0 && o.long && given != "" && strings.HasPrefix(name, given)
 }
 
 func (a *Args) named(o *Option, options string) bool {
 	for options != "" {
 		var option string
 		option, options = cutAt(options, '|')
-		if a.sameOption(o.Name, strings.TrimLeft(option, "-"), false) {
+		if a.sameOption(o, strings.TrimLeft(option, "-"), false) {
 			return true
 		}
 	}

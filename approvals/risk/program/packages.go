@@ -24,21 +24,23 @@ var packages = []Program{
 
 	{Names: "npm pnpm yarn bun", Model: PackageScripts, Safe: "--dry-run",
 		Values: "--prefix -C --dir --cwd --workspace -F --filter --registry --tag --otp --access -p --package -c --call -e --eval --script-shell --node-options",
-		Does:   []Effect{{Enters, "--prefix|-C|--dir|--cwd"}, {Runs, "1 if exec|x|dlx"}, {RunsText, "-c|--call"}, {Launches, "--script-shell"}, {PrintsSetup, "= if completion"}},
+		Does: []Effect{{Enters, "--prefix|-C|--dir|--cwd"}, {Runs, "1 if exec|x|dlx"}, {RunsText, "-c|--call"}, {Launches, "--script-shell"},
+			{Trusts, "--registry; 1 if config set *registry|npmregistryserver; 1 if set *registry"}, {PrintsSetup, "= if completion"}},
 		Risks: []Risk{
 			{rule.Publish, "publish; npm publish"},
 			{rule.Unpublish, "unpublish|deprecate; owner|dist-tag|team|org|tag add|rm|remove|set|destroy; access set|grant|revoke|public|restricted"},
 			{rule.SecretChange, "token create|revoke; config set *_auth*; set *_auth*"},
 			{rule.SecretReveal, "config get *_auth*|*token*"},
-			{rule.PackageSource, "config set registry*|*:registry*|strict-ssl*|script-shell*|npmregistryserver; set registry*; --registry=http://*.*; install|i|add ... http://*"},
+			{rule.PackageSource, "config set *registry=*|strict-ssl*|script-shell*; install|i|add ... http://*"},
 			{rule.RunInjected, "--node-options=*--require*|--node-options=*--import*"},
 		}},
 	{Names: "lerna changeset semantic-release release-it np vsce ovsx jsr goreleaser", Safe: "--dry-run|--snapshot|--preview", Risks: []Risk{{rule.Publish, "publish|release; $ !-h|-v"}, {rule.Unpublish, "unpublish"}}},
-	{Names: "pip", Values: "-r --requirement -i --index-url --extra-index-url -t --target -c -f --trusted-host", Safe: "--dry-run", Does: []Effect{{Writes, "-t|--target"}}, Risks: []Risk{
-		{rule.PackageSource, "config set *index-url|*trusted-host; -i=http://*.*|--index-url=http://*.*|--extra-index-url=http://*.*; install ... http://*|git+http://*; install -r=http*"}}},
+	{Names: "pip", Values: "-r --requirement -i --index-url --extra-index-url -t --target -c -f --trusted-host", Safe: "--dry-run", Does: []Effect{{Writes, "-t|--target"}, {Trusts, "-i|--index-url|--extra-index-url; 1 if config set *index-url"}}, Risks: []Risk{
+		{rule.PackageSource, "config set *trusted-host; install ... http://*|git+http://*; install -r=http*"}}},
 	{Names: "uv", Safe: "--dry-run", Values: "--with --python -p --project --directory --package --extra --group --env-file --from --index --index-url --with-requirements",
-		Does:  []Effect{{Enters, "--directory"}, {Runs, "1 if run; 1 if tool run"}, {PrintsSetup, "= if generate-shell-completion"}},
-		Risks: []Risk{{rule.Publish, "publish"}, {rule.PackageSource, "--index-url=http://*.*|--index=http://*.*"}}},
+		Does: []Effect{{Enters, "--directory"}, {Runs, "1 if run; 1 if tool run"}, {Trusts, "--index-url|--extra-index-url|--index"},
+			{PrintsSetup, "= if generate-shell-completion"}},
+		Risks: []Risk{{rule.Publish, "publish"}}},
 	{Names: "poetry pipenv pdm hatch rye flit pipx maturin", Values: "-C --directory --spec", Safe: "--dry-run", Does: []Effect{{Runs, "1 if run"}, {PrintsSetup, "= if env activate"}},
 		Risks: []Risk{{rule.Publish, "publish|upload"}, {rule.RunDownload, "run --spec=git+*|--spec=http*"}}},
 	{Names: "conda mamba micromamba", Values: "-n --name -p --prefix -c --channel --cwd", Safe: "--dry-run|-d", Does: []Effect{{Runs, "1 if run"}, {PrintsSetup, "= if shell*"}},
@@ -47,7 +49,7 @@ var packages = []Program{
 	{Names: "hf huggingface-cli kaggle wandb ollama", Risks: []Risk{{rule.Publish, "upload*|push; * push|submit"}, {rule.CloudDelete, "repo* delete"}, {rule.SecretReveal, "auth token"}}},
 	{Names: "cargo", Values: "-p --package --manifest-path --features --config", Safe: "--dry-run|--list", Risks: []Risk{
 		{rule.Publish, "publish; release --execute"}, {rule.Unpublish, "yank|owner"}, {rule.RunInjected, "--config=*runner*|--config=*rustc-wrapper*"}}},
-	{Names: "gem", Risks: []Risk{{rule.Publish, "push"}, {rule.Unpublish, "yank; owner -a|-r|--add|--remove"}, {rule.PackageSource, "sources -a|--add"}}},
+	{Names: "gem", Values: "-s --source", Does: []Effect{{Trusts, "-s|--source"}}, Risks: []Risk{{rule.Publish, "push"}, {rule.Unpublish, "yank; owner -a|-r|--add|--remove"}, {rule.PackageSource, "sources -a|--add"}}},
 	{Names: "bundle bundler", Does: []Effect{{Runs, "1 if exec"}}},
 	{Names: "composer", Values: "-d --working-dir", Model: PackageScripts, Does: []Effect{{Enters, "-d|--working-dir"}, {Runs, "1 if exec"}}},
 	{Names: "go", Style: Words, Values: "-exec -toolexec -o -run -C -tags -ldflags -vettool", Does: []Effect{{Launches, "-exec|-toolexec"}, {Writes, "-o"}, {Loads, "1 if run"}},

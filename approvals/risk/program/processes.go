@@ -18,7 +18,7 @@ var processes = []Program{
 			{rule.Service, "stop|disable|mask|kill|freeze|restart|try-restart|isolate|edit|revert|clean|set-property|set-default|set-environment|rescue|emergency|exit|suspend|hibernate|hybrid-sleep"},
 			{rule.Schedule, "enable|link|add-wants"},
 		}},
-	{Names: "service rc-service invoke-rc.d", Risks: []Risk{{rule.GateStop, "sayso stop|restart|force-stop"}, {rule.Service, "* stop|force-stop|zap"}}},
+	{Names: "service rc-service invoke-rc.d", Risks: []Risk{{rule.GateStop, "sayso stop|restart|force-stop"}, {rule.Service, "* stop|force-stop|restart|zap"}}},
 	{Names: "update-rc.d chkconfig rc-update sysrc", Risks: []Risk{{rule.Service, "... disable|remove|off|del|delete; --del"}, {rule.Schedule, "... enable|defaults|on|add; --add"}}},
 	{Names: "sv s6-svc supervisorctl monit initctl", Risks: []Risk{{rule.Service, "stop|down|shutdown|kill|force-stop|remove; -d|-k"}}},
 	{Names: "pm2 forever", Risks: []Risk{{rule.Service, "kill|stopall; stop|delete|del all"}, {rule.Schedule, "startup"}}},

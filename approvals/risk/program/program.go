@@ -36,6 +36,7 @@ import (
 type Program struct {
 	Names string
 	// Values are the options that take a value. One that ends in ? takes it only when attached, as in -i.bak.
+	// One that ends in + takes a name and then the value.
 	Values string
 	Style  Style
 	// Safe is the condition under which a call does nothing, such as a dry run.
@@ -57,6 +58,7 @@ const (
 	Exact                         // Values is complete, so an operand after another option is no value of it
 	Filter                        // what it reads shows in what it prints
 	Inert                         // it only looks at the names it is given, or prints them
+	Telling                       // what it prints describes this machine
 )
 
 // Risk is a use of a program that meets a rule.
@@ -89,6 +91,9 @@ const (
 	Connects    // sends its input to this host, and prints the answer
 	Resolves    // looks up this host name
 	Downloads   // saves this address under its last name
+	Saves       // writes what it fetched to this file
+	Unpacks     // puts the files of its archive in this folder
+	Trusts      // installs packages from this address
 	Decodes     // prints its input decoded
 	Enters      // works in this folder
 	Sets        // sets NAME=VALUE for what it runs

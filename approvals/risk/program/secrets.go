@@ -33,7 +33,8 @@ var secrets = []Program{
 	{Names: "gpg", Values: "-o --output -r --recipient -u --local-user --homedir --passphrase --passphrase-file --keyserver --keyring", Style: Filter,
 		Does:  []Effect{{Writes, "-o|--output"}, {Decodes, "= if -d|--decrypt"}, {Reads, "all if -c|-e|--symmetric|--encrypt|--enarmor"}},
 		Risks: []Risk{{rule.SecretReveal, "--export-secret-*"}, {rule.SecretChange, "--delete-secret-*|--delete-key*"}}},
-	{Names: "ssh-keygen", Values: "-f -t -b -C -N -P -R -F -m -s -I -n -V", Does: []Effect{{Writes, "-f if !-l|-y|-e|-F|-R|-L"}}},
+	{Names: "ssh-keygen", Values: "-f -t -b -C -N -P -R -F -m -s -I -n -V", Does: []Effect{{Writes, "-f if !-l|-y|-e|-F|-L"}},
+		Risks: []Risk{{rule.SecretChange, "-R !-f; -p"}}},
 	{Names: "ssh-add", Risks: []Risk{{rule.SecretChange, "-D|-d"}}},
 	{Names: "ssh-copy-id", Safe: "-n", Risks: []Risk{{rule.Accounts, "*"}}},
 	{Names: "openssl", Style: Words | Filter, Values: "-in -out -key -keyout -connect -inkey -config -subj -days -CA -CAkey -passin -passout -pass -k -engine",
@@ -44,4 +45,6 @@ var secrets = []Program{
 	{Names: "keytool", Style: Words, Risks: []Risk{{rule.SecretChange, "-delete"}}},
 	{Names: "certbot", Safe: "--dry-run", Risks: []Risk{{rule.SecretChange, "revoke|delete|unregister"}}},
 	{Names: "mimikatz mimipenguin lazagne pypykatz secretsdump.py unshadow linpeas.sh", Risks: []Risk{{rule.SecretReveal, "always"}}},
+	{Names: "locate mlocate plocate mdfind", Style: Inert, Risks: []Risk{{rule.SecretSearch, "... *id_rsa*|*id_ed25519*|*.pem|*.env|*.kdbx|*password*|*credentials*|*wallet.dat"}}},
+	{Names: "trufflehog gitleaks noseyparker", Risks: []Risk{{rule.SecretSearch, "... /|/home*|/root*|/users*|/etc*"}}},
 }

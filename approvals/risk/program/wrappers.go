@@ -30,6 +30,7 @@ var wrappers = []Program{
 	{Names: "sandbox-exec", Values: "-f -n -p -D", Style: Ordered, Does: []Effect{{Runs, "1"}}},
 	{Names: "proxychains rlwrap xvfb-run tini dumb-init daemonize daemon valgrind systemd-inhibit systemd-cat firejail proot setpriv entr",
 		Values: "-f -s -n -t -r -b -w -o --server-args --what --why --reuid --regid", Style: Ordered, Does: []Effect{{Runs, "1"}}},
+	{Names: "mpirun mpiexec srun", Values: "-n -np -N -c -p -t -H -host -hostfile", Style: Ordered | Words, Does: []Effect{{Runs, "1"}}},
 	{Names: "bwrap", Does: []Effect{{Runs, "--; 1"}}},
 	{Names: "strace ltrace dtruss", Values: "-e -o -p -s -u -E -P -a -b -I -O -S -X", Style: Ordered,
 		Does: []Effect{{Writes, "-o"}, {Sets, "-E"}, {Runs, "1"}}, Risks: []Risk{{rule.Inspect, "-p"}}},
