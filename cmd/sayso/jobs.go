@@ -54,35 +54,30 @@ func jobVerb(verb, short, done string, do func(context.Context, jobapi.Named) er
 }
 
 func allJobs(ctx context.Context) ([]scheduler.Entry, error) {
-	return listAll(ctx, jobapi.List, func(e scheduler.Entry) string { return e.Name })
+	return listAll(ctx, jobapi.List, jobName)
 }
+
+func jobName(e scheduler.Entry) string { return e.Name }
 
 func jobsListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the jobs", Example: "  sayso jobs list --json | jq -r .name", Args: takes(0, 0)}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		jobs, err := allJobs(cmd.Context())
-		if err != nil {
-			return err
-		}
-		return table[scheduler.Entry]{
-			header: []string{"NAME", "SCHEDULE", "NEXT", "LAST", "SANDBOX", "DOES"},
-			empty:  "There are no jobs. `sayso jobs add` makes one.",
-			row: func(e scheduler.Entry) []string {
-				next, last := localTime(e.Next), ""
-				if e.Paused {
-					next = "paused"
-				}
-				if e.Active != "" {
-					last = "running"
-				} else if e.Last != nil {
-					last = outcomeWords(e.Last.Outcome)
-				}
-				does := cmp.Or(e.Command, e.Agent+": "+e.Prompt)
-				return []string{e.Name, strings.TrimSpace(e.Schedule + " " + e.Zone), next, last, string(e.Mode()), does}
-			},
-		}.print(os.Stdout, jobs, *asJSON)
-	}
+	lists(cmd, jobapi.List, jobName, table[scheduler.Entry]{
+		header: []string{"NAME", "SCHEDULE", "NEXT", "LAST", "SANDBOX", "DOES"},
+		empty:  "There are no jobs. `sayso jobs add` makes one.",
+		row: func(e scheduler.Entry) []string {
+			next, last := localTime(e.Next), ""
+			if e.Paused {
+				next = "paused"
+			}
+			if e.Active != "" {
+				last = "running"
+			} else if e.Last != nil {
+				last = outcomeWords(e.Last.Outcome)
+			}
+			does := cmp.Or(e.Command, e.Agent+": "+e.Prompt)
+			return []string{e.Name, strings.TrimSpace(e.Schedule + " " + e.Zone), next, last, string(e.Mode()), does}
+		},
+	})
 	return cmd
 }
 

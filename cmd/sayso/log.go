@@ -18,9 +18,6 @@ import (
 	"sayso/bot/api"
 )
 
-// recentEntries is how many entries a table shows unless told otherwise. Exports hold them all.
-const recentEntries = 50
-
 type logOptions struct {
 	query                 approvals.LogQuery
 	outcome, since, until string
@@ -40,7 +37,7 @@ func logCommand() *cobra.Command {
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("last") && (o.follow || !o.json && !o.csv) {
-				o.last = recentEntries
+				o.last = tableRows
 			}
 			if err := o.parse(time.Now()); err != nil {
 				return err

@@ -16,8 +16,11 @@ import (
 	"sayso/channels/card"
 )
 
-// maxCell is how many characters of a long text a table shows. --json has the rest.
-const maxCell = 100
+// How much a table shows unless told otherwise. --json has the rest.
+const (
+	tableRows = 50
+	maxCell   = 100 // characters
+)
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 

@@ -40,20 +40,13 @@ func tokensListCommand(use string) *cobra.Command {
 		Example: "  sayso tokens list --json",
 		Args:    takes(0, 0),
 	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		tokens, err := listAll(cmd.Context(), api.Tokens, func(t approvals.Token) string { return t.Name })
-		if err != nil {
-			return err
-		}
-		return table[approvals.Token]{
-			header: []string{"NAME", "OWNER", "ADDED", "BY", "CHECKED IN", "FROM"},
-			empty:  "There are no tokens. `sayso tokens add NAME` makes one.",
-			row: func(t approvals.Token) []string {
-				return []string{t.Name, string(t.Owner), localTime(t.Created), t.By.String(), cmp.Or(localTime(t.Seen), "never"), t.Machine}
-			},
-		}.print(os.Stdout, tokens, *asJSON)
-	}
+	lists(cmd, api.Tokens, func(t approvals.Token) string { return t.Name }, table[approvals.Token]{
+		header: []string{"NAME", "OWNER", "ADDED", "BY", "CHECKED IN", "FROM"},
+		empty:  "There are no tokens. `sayso tokens add NAME` makes one.",
+		row: func(t approvals.Token) []string {
+			return []string{t.Name, string(t.Owner), localTime(t.Created), t.By.String(), cmp.Or(localTime(t.Seen), "never"), t.Machine}
+		},
+	})
 	return cmd
 }
 
