@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"sayso/bot"
-	"sayso/channels/card"
 )
 
 // exitDenied is the exit status of an action that did not run: EX_NOPERM.
@@ -34,7 +33,7 @@ func main() {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "sayso:", card.Visible(err.Error()))
+		complain(err)
 		os.Exit(1)
 	}
 }

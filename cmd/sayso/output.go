@@ -24,6 +24,14 @@ const (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// complain reports an error, if there is one.
+func complain(err error) {
+	if err != nil {
+		text := strings.ReplaceAll(err.Error(), "\n\t", "\n  ") // cobra indents its suggestions so
+		fmt.Fprintln(os.Stderr, "sayso:", card.Visible(text))
+	}
+}
+
 func jsonFlag(cmd *cobra.Command) *bool {
 	return cmd.Flags().Bool("json", false, "print JSON, one object a line")
 }

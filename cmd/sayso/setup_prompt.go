@@ -32,13 +32,6 @@ func bold(text string) string {
 	return "\x1b[1m" + text + "\x1b[0m"
 }
 
-// complain reports an error, if there is one, after which the program goes on.
-func complain(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "sayso:", card.Visible(err.Error()))
-	}
-}
-
 // prompt reads a line in lower case, with editing, and completion of the words. The library is liner
 // because it does nothing until it is called: every `sayso run` would pay for a form library's start-up.
 func prompt(ctx context.Context, question string, words []string) (string, error) {
