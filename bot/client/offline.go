@@ -64,6 +64,9 @@ func (c *Client) forget() {
 	}
 }
 
+// Remember keeps a standing that was heard in another way.
+func (c *Client) Remember(s approvals.Standing) error { return c.remember(s, &memory{}) }
+
 func (c *Client) remember(s approvals.Standing, known *memory) error {
 	line := s.Version
 	if s.Checkpoints {

@@ -49,7 +49,7 @@ file, and tries it. From then on the hooks, "run", "ask" and "mcp" ask that serv
 		}
 		standing, err := login.Check(cmd.Context())
 		if err == nil {
-			err = login.Save(p)
+			err = login.Save(p, standing)
 		}
 		if err == nil {
 			fmt.Printf("Logged in to %s as %s. `sayso install AGENT` puts an agent behind it.\n", login.URL, card.VisibleLine(standing.Agent))

@@ -77,19 +77,23 @@ func (l Login) Check(ctx context.Context) (approvals.Standing, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	return client.Call(ctx, transport, api.Standing, api.None{})
+	standing, err := client.Call(ctx, transport, api.Standing, api.None{})
+	if err == nil && standing.Agent == "" {
+		err = fmt.Errorf("%s is not a sayso server; check the address", l.URL)
+	}
+	return standing, err
 }
 
-// Save makes this the machine's login, in a file that only its user can read.
-func (l Login) Save(p paths.Paths) error {
+// Save makes this the machine's login, in a file that only its user can read. With the standing
+// that Check gave, ordinary work goes on even if the server is away at the first tool call.
+func (l Login) Save(p paths.Paths, standing approvals.Standing) error {
+	// What was decided offline is for the server that was then out of reach, and no other.
 	if old, err := Load(p); err != nil || old.URL != l.URL {
 		if err := os.RemoveAll(p.Remote().State); err != nil {
 			return err
 		}
-	} else if err := os.RemoveAll(p.Remote().Standing()); err != nil {
-		return err
 	}
-	if err := os.MkdirAll(p.Config, 0o700); err != nil {
+	if err := errors.Join(os.MkdirAll(p.Config, 0o700), client.Remote(nil, p).Remember(standing)); err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(p.Config, filepath.Base(p.Login())+".*")
