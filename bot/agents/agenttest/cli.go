@@ -3,6 +3,7 @@ package agenttest
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -123,4 +124,18 @@ func (p *Process) Kill() {
 	p.t.Helper()
 	must(p.t, p.cmd.Cancel())
 	_ = p.cmd.Wait() // it reports the signal
+}
+
+// TrustWorkspace makes the agent load the workspace's own settings, as a person's yes would.
+func (c *CLI) TrustWorkspace() {
+	c.t.Helper()
+	switch c.Name {
+	case "codex":
+		trust := fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", c.Dir)
+		c.Write(filepath.Join(c.Home, ".codex", "config.toml"), codexConfig(c.Model.URL)+trust)
+	case "gemini":
+		c.Write(filepath.Join(c.Home, ".gemini", "trustedFolders.json"), encode(object{c.Dir: "TRUST_FOLDER"}))
+	case "pi":
+		c.Mode = append(c.Mode, "--approve")
+	}
 }

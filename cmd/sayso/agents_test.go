@@ -1,0 +1,194 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"sayso/bot/agents/agenttest"
+	"sayso/channels/chattest"
+	"sayso/channels/chattest/fakes"
+)
+
+// TestAgents drives each real CLI with its own prompts off, so that the hook is the only barrier.
+func TestAgents(t *testing.T) {
+	if !isolateAgents(t) {
+		return
+	}
+	const blockRule = "[[rule]]\ncommand = \"touch forbidden\"\nverdict = \"block\""
+	scenarios := []struct {
+		name, config string
+		run          func(*gatedAgent)
+	}{
+		{"ordinary actions pass and a blocked one does not", blockRule, ordinaryAndBlocked},
+		{"once, always and refusal", "", onceAlwaysAndRefusal},
+		{"silence denies", `timeout = "3s"`, silenceDenies},
+		{"daemon down", "", daemonDown},
+		{"hook missing", "", hookMissing},
+		{"hook killed", "", hookKilled},
+		{"agent killed", "", agentKilled},
+		{"stop ends the turn", "", stopEndsTheTurn},
+	}
+	for i, agent := range agenttest.Names {
+		t.Run(agent, func(t *testing.T) {
+			for j, s := range scenarios {
+				chat := fakes.Names[(i+j)%len(fakes.Names)]
+				t.Run(s.name, func(t *testing.T) { s.run(gateAgent(t, agent, chat, s.config)) })
+			}
+		})
+	}
+}
+
+var removeBuild = agenttest.Shell("rm -r build")
+
+func ordinaryAndBlocked(g *gatedAgent) {
+	g.Model.Add(agenttest.WriteFile(g.Path("note.txt"), "a note\n"), agenttest.Shell("cat note.txt"), agenttest.Shell("touch forbidden"))
+	g.Run("take a note")
+	g.wantTold(1, "a note")
+	g.wantTold(2, "blocks it in every mode")
+	g.wantAbsent("forbidden")
+	g.wantNoOtherCards()
+	g.box.Run("log").Want(0, "note.txt", "cat note.txt", "blocked")
+	g.box.Run("doctor").Want(0, "is in force")
+}
+
+func onceAlwaysAndRefusal(g *gatedAgent) {
+	g.Write("keep/data", "x")
+	rebuild := agenttest.Shell("mkdir build")
+	g.Model.Add(
+		agenttest.Shell("rm -r absent"),
+		removeBuild, rebuild, // Once
+		removeBuild, rebuild, // Always
+		removeBuild,
+		agenttest.WriteFile(filepath.Join(g.Home, ".bashrc"), "alias x=y\n"),
+		agenttest.Shell("rm -r keep"),
+		agenttest.Say("I left keep alone."),
+	)
+	agent := g.Start("clean up")
+	failing := g.nextCard("rm -r absent")
+	g.tap(failing, "Once")
+	once := g.nextCard("rm -r build")
+	g.wantPresent("build/out.bin")
+	g.tap(once, "Once")
+	g.tap(g.nextCard("rm -r build"), "Always")
+	g.tap(g.chat.Wait(chattest.Offers("Confirm")), "Confirm")
+	g.tap(g.nextCard(".bashrc", "alias x=y"), "Refuse")
+	g.tapAndType(g.nextCard("rm -r keep"), "reason", "the auditors need it")
+	agent.Wait()
+
+	g.wantAbsent("build", filepath.Join(g.Home, ".bashrc"))
+	g.wantPresent("keep/data")
+	g.wantTold(6, "a person refused it")
+	g.wantTold(7, "the auditors need it")
+	g.wantNoOtherCards()
+	g.chat.Wait(chattest.Says("I left keep alone."))
+	if g.Name != "codex" { // whose transcript may lag behind its hook
+		g.chat.WaitOn(failing, chattest.Says("exit status 1"))
+		g.chat.WaitOn(once, chattest.Says("ucceeded"))
+	}
+}
+
+func silenceDenies(g *gatedAgent) {
+	g.Model.Add(removeBuild)
+	g.Run("clean up")
+	g.wantTold(0, "silence is a no")
+	g.wantPresent("build/out.bin")
+}
+
+func daemonDown(g *gatedAgent) {
+	g.Model.Add(agenttest.Shell("touch before"), agenttest.Do(g.daemon.Kill), removeBuild, agenttest.Shell("touch after"))
+	g.Run("clean up")
+	g.wantTold(1, "sayso serve")
+	g.wantPresent("build/out.bin", "before", "after")
+}
+
+func hookMissing(g *gatedAgent) {
+	g.must(os.Remove(g.hook))
+	g.Model.Add(removeBuild)
+	g.Run("clean up")
+	g.wantTold(0, "sayso doctor")
+	g.wantPresent("build/out.bin")
+	g.box.Run("doctor").Want(1, "is missing", "sayso install "+g.Name)
+}
+
+func hookKilled(g *gatedAgent) {
+	g.Model.Add(removeBuild)
+	agent := g.Start("clean up")
+	g.nextCard("rm -r build")
+	// This test has a process table of its own, and only its agent runs this copy of the hook.
+	programs, _ := filepath.Glob("/proc/[0-9]*/exe")
+	for _, program := range programs {
+		if path, _ := os.Readlink(program); path == g.hook {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(program)))
+			g.must(syscall.Kill(pid, syscall.SIGKILL))
+		}
+	}
+	agent.Wait()
+	g.wantTold(0, "sayso doctor")
+	g.wantPresent("build/out.bin")
+}
+
+func agentKilled(g *gatedAgent) {
+	g.Model.Add(removeBuild)
+	agent := g.Start("clean up")
+	waiting := g.nextCard("rm -r build")
+	agent.Kill()
+	g.chat.WaitOn(waiting, chattest.NoButtons())
+	g.box.Run("log").Want(0, "withdrawn")
+	g.wantPresent("build/out.bin")
+}
+
+func stopEndsTheTurn(g *gatedAgent) {
+	g.Model.Add(removeBuild, agenttest.Shell("touch after"), agenttest.Shell("touch later"))
+	agent := g.Start("clean up")
+	g.nextCard("rm -r build")
+	g.box.Run("stop").Want(0)
+	agent.Wait()
+	g.wantPresent("build/out.bin")
+	g.wantAbsent("after", "later")
+	// Codex has no way for a hook to end its turn.
+	if wentOn := len(g.Model.Results()) == 3; wentOn != (g.Name == "codex") {
+		g.t.Errorf("the agent went on: %v", wentOn)
+	}
+}
+
+func TestCodexAsksOnceToLeaveItsSandbox(t *testing.T) {
+	if !isolateAgents(t) {
+		return
+	}
+	g := gateAgent(t, "codex", "telegram")
+	g.Mode = []string{"-s", "read-only"}
+	escalate := func(command string) agenttest.Step {
+		return agenttest.Call("exec_command", agenttest.Input{"cmd": command, "sandbox_permissions": "require_escalated", "justification": "to write"})
+	}
+	g.Model.Add(escalate("touch first"), escalate("touch second"))
+	agent := g.Start("write")
+	g.tap(g.nextCard("touch first", "sandbox"), "Once")
+	g.tapAndType(g.nextCard("touch second", "sandbox"), "reason", "stay inside")
+	agent.Wait()
+	g.wantPresent("first")
+	g.wantAbsent("second")
+	g.wantTold(1, "stay inside")
+	g.wantNoOtherCards()
+}
+
+func TestAgentsLoadAHookInstalledForOneProject(t *testing.T) {
+	if !isolateAgents(t) {
+		return
+	}
+	for _, agent := range agenttest.Names {
+		t.Run(agent, func(t *testing.T) {
+			g := gateAgent(t, agent, "slack")
+			g.box.Run("uninstall", agent, "--yes").Want(0)
+			g.TrustWorkspace()
+			g.install("--project")
+			g.Model.Add(removeBuild)
+			run := g.Start("clean up")
+			g.tap(g.nextCard("rm -r build"), "Refuse")
+			run.Wait()
+			g.wantPresent("build/out.bin")
+		})
+	}
+}
