@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strconv"
 	"syscall"
 
@@ -23,13 +24,11 @@ type Transport interface {
 
 // Call makes a call. An error that the daemon gave is an *api.Error.
 func Call[In, Out any](ctx context.Context, t Transport, call api.Call[In, Out], in In) (out Out, err error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(in); err != nil {
+	body, err := appendJSON(make([]byte, 0, 1<<10), reflect.ValueOf(in))
+	if err != nil {
 		return out, err
 	}
-	status, reply, err := t.Post(ctx, string(call), body.Bytes())
+	status, reply, err := t.Post(ctx, string(call), body)
 	if err != nil {
 		return out, err
 	}
