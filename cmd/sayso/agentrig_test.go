@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"sayso/bot/agents/agenttest"
 	"sayso/bot/bottest"
@@ -40,7 +39,7 @@ type gatedAgent struct {
 func gateAgent(t *testing.T, agent, chat string, config ...string) *gatedAgent {
 	t.Helper()
 	g := &gatedAgent{t: t, box: bottest.New(t), CLI: agenttest.New(t, agent)}
-	g.chat = fakes.Start(t, chat, chattest.Options{Patience: 2 * time.Minute})
+	g.chat = fakes.Start(t, chat, chattest.Options{Patience: bottest.Patience})
 	g.room, g.approver = g.chat.Room(), g.chat.Person("Ann")
 	g.Env = append(g.Env, "SAYSO_HOME="+g.box.Paths.State)
 	g.box.Home, g.box.Project, g.box.Env = g.Home, g.Dir, slices.Concat(g.Env, g.chat.Env())
