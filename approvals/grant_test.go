@@ -200,6 +200,19 @@ func TestTheAgentsOwnPromptBecomesACardAfterADelay(t *testing.T) {
 	})
 }
 
+func TestLeavingTheSandboxIsAskedOnceAndOnlyACardThatSaidSoCoversIt(t *testing.T) {
+	simulate(t, Policy{}, func(r *rig) {
+		escaping := func(command string) Submission {
+			return with(shell(command), func(s *Submission) { s.Action.Escapes = true })
+		}
+		r.approve(escaping("make"), Once)
+		r.submit(prompted(escaping("make")), Allowed)
+		r.ask(prompted(escaping("make")))
+		r.approve(shell("rm -rf build"), Once)
+		r.ask(prompted(escaping("rm -rf build")))
+	})
+}
+
 func TestOneToolCallAsksOnce(t *testing.T) {
 	simulate(t, Policy{}, func(r *rig) {
 		sub := shell("rm -rf build")

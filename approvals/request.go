@@ -86,6 +86,8 @@ type books struct {
 	Due         string `json:"due,omitempty"`  // its row in dues
 	Entry       uint64 `json:"entry,omitempty"`
 	Reused      bool   `json:"reused,omitempty"` // its yes has answered the agent's own prompt
+	// Escapes is set when its card said that it would leave the agent's own sandbox.
+	Escapes bool `json:"escapes,omitempty"`
 }
 
 // Subject is all that a person must see before saying yes, with secrets masked. It never changes.

@@ -43,6 +43,11 @@ func (q *inquiry) rule(tx kv.Tx) (ruling, error) {
 	if d, found, err := q.heldRefusal(tx); found || err != nil {
 		return ruling{Decision: d}, err
 	}
+	if q.Prompted {
+		if r, err := q.justApproved(tx); r != nil || err != nil {
+			return ruling{Decision: Decision{Outcome: Allowed, Via: ViaPerson}, approval: r}, err
+		}
+	}
 	switch {
 	case q.rival != nil:
 		cause := fmt.Sprintf("its parts need the approvers of two routes, %s and %s.", q.route.label(), q.rival.label())
@@ -103,11 +108,6 @@ func requestVia(tx kv.Tx, index kv.Table[string], key string) (Request, bool, er
 
 // permission finds a person's earlier word that covers the action.
 func (q *inquiry) permission(tx kv.Tx) (ru ruling, found bool, err error) {
-	if q.Prompted {
-		if r, err := q.justApproved(tx); r != nil || err != nil {
-			return ruling{Decision: Decision{Outcome: Allowed, Via: ViaPerson}, approval: r}, true, err
-		}
-	}
 	if !q.grantable() {
 		return ru, false, nil
 	}

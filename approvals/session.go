@@ -95,7 +95,8 @@ func (g *Gate) callRow(a action.Action) string {
 func (q *inquiry) justApproved(tx kv.Tx) (*Request, error) {
 	r, found, err := requestVia(tx, calls, q.gate.callRow(q.Action))
 	unspent := r.Outcome == Approved && r.Cause == "" && r.Result == nil && !r.Prompted && !r.Books.Reused
-	if found && unspent && r.Task == q.task && r.Books.Fingerprint == q.fingerprint() && q.now.Sub(r.Claimed) < promptFollows {
+	same := r.Task == q.task && r.Books.Fingerprint == q.fingerprint() && r.Books.Escapes == q.Action.Escapes
+	if found && unspent && same && q.now.Sub(r.Claimed) < promptFollows {
 		return &r, nil
 	}
 	return nil, err

@@ -256,7 +256,7 @@ func (q *inquiry) draft() (Request, Subject, terms) {
 	if q.Undo != nil && q.policy.Checkpoints {
 		shown.Undo = &Undo{Possible: q.Undo.Possible, Why: cmp.Or(q.Undo.Translations[r.Lang], q.Undo.Why)}
 	}
-	r.Books = books{Holder: q.gate.opts.Instance, Fingerprint: q.fingerprint(), Call: q.gate.callRow(q.Action)}
+	r.Books = books{Holder: q.gate.opts.Instance, Fingerprint: q.fingerprint(), Call: q.gate.callRow(q.Action), Escapes: q.Action.Escapes}
 	r.Books.Confined = q.caller.Sandbox != ""
 	if q.Key != "" {
 		r.Books.Key = q.keyRow()
