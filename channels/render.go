@@ -112,7 +112,7 @@ func leading(findings []risk.Finding) []risk.Finding {
 func (d drawing) findings() []card.Block {
 	var lines []card.Block
 	if d.s.Action.Escapes {
-		lines = append(lines, d.Heading("‼️ It would leave the agent's own sandbox."))
+		lines = append(lines, d.Heading("🚨 It would leave the agent's own sandbox."))
 	}
 	for _, f := range leading(d.s.Findings) {
 		lines = append(lines, prefixed("⚠️", d.sentence(f)))

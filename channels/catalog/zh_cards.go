@@ -28,7 +28,7 @@ var chineseCards = map[Phrase]string{
 	"Its folder:":         "所在文件夹：",
 
 	// Why, and where.
-	"‼️ It would leave the agent's own sandbox.":                  "‼️ 该操作会越出代理自身的沙箱。",
+	"🚨 It would leave the agent's own sandbox.":                  "🚨 该操作会越出代理自身的沙箱。",
 	"⚠️ And {1} more. All the rules: {2}":                         "⚠️ 另有 {1} 项。涉及的全部规则：{2}",
 	"Nothing risky was found. Strict mode asks about every step.": "未发现风险。严格模式下每一步都需要确认。",
 	"The agent's own permission settings ask about this.":         "代理自身的权限设置要求确认此操作。",
