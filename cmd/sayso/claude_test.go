@@ -115,9 +115,12 @@ func outsideAsksDespiteTrust(g *gatedAgent) {
 }
 
 func planRevisedThenApproved(g *gatedAgent) {
-	propose := func(plan string) agenttest.Step { return agenttest.Call("ExitPlanMode", agenttest.Input{"plan": plan}) }
+	draft := func(plan string) agenttest.Step {
+		return agenttest.Later(func() agenttest.Step { return agenttest.WriteFile(g.Model.Find(`/home/\S+/plans/[\w-]+\.md`), plan) })
+	}
+	propose := agenttest.Call("ExitPlanMode", agenttest.Input{})
 	g.Mode = []string{"--permission-mode", "plan", "--allowedTools", "Bash(touch *)"}
-	g.Model.Add(propose("1. Ship it"), propose("1. Test it\n2. Ship it"), agenttest.Shell("touch started"))
+	g.Model.Add(draft("1. Ship it\n"), propose, draft("1. Test it\n2. Ship it\n"), propose, agenttest.Shell("touch started"))
 	session := g.Open()
 	session.Prompt("make a plan")
 	first := g.nextCard("1. Ship it")
@@ -125,11 +128,11 @@ func planRevisedThenApproved(g *gatedAgent) {
 	revised := g.nextCard("1. Test it\n2. Ship it")
 	g.tap(revised, "Approve")
 	session.Wait()
-	g.wantTold(0, "test it first")
-	g.wantTold(1, "approved")
+	g.wantTold(1, "test it first")
+	g.wantTold(3, "User has approved")
 	g.wantPresent("started")
 	g.wantNoOtherCards()
-	if thread := first.Ref.Under(); revised.Ref.Thread != thread.Thread && revised.Ref.Thread != first.Ref.ID && revised.ReplyTo == "" {
+	if sameThread := revised.Ref.Thread != "" && revised.Ref.Thread == first.Ref.Thread; !sameThread && revised.ReplyTo != first.Ref.ID {
 		g.t.Errorf("the revised plan went to %+v, away from %+v", revised.Ref, first.Ref)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +56,13 @@ func (m *Model) Heard(text string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.ContainsFunc(m.requests, func(r string) bool { return strings.Contains(r, text) })
+}
+
+// Find returns the first match of the pattern in the requests to the model.
+func (m *Model) Find(pattern string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return regexp.MustCompile(pattern).FindString(strings.Join(m.requests, "\n"))
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {

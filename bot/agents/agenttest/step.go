@@ -33,6 +33,11 @@ func Call(tool string, input Input) Step {
 // Do runs f while the agent waits for the next step. It runs outside the test's goroutine.
 func Do(f func()) Step { return Step{do: f} }
 
+// Later makes its step only when it is due, for one that depends on what the model has heard.
+func Later(step func() Step) Step {
+	return Step{reply: func(agent string) reply { return step().reply(agent) }}
+}
+
 // Shell runs a command with the agent's shell tool.
 func Shell(command string) Step {
 	return Step{reply: func(agent string) reply {
