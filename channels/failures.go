@@ -41,6 +41,9 @@ func (h hold) lasted() bool { return h.failures > 0 && time.Since(h.since) >= ou
 
 // recover decides what follows a failed call.
 func (l *lane) recover(ctx context.Context, e errand, s *step, failure *card.Error, start time.Time) error {
+	if l.failed != nil {
+		l.failed(l.Name)
+	}
 	switch {
 	case failure.Failure == card.RateLimited:
 		l.pacer.Hold(l.driver.Rates(s.call, s.place), time.Now().Add(max(failure.RetryAfter, time.Second)))

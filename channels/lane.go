@@ -147,13 +147,11 @@ func (l *lane) take(ctx context.Context, e errand, s *step) error {
 		return nil // an alert took the turn
 	}
 	ref, err := s.make(ctx, l.driver)
-	if err != nil && ctx.Err() == nil {
-		if l.failed != nil {
-			l.failed(l.Name)
-		}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
 		return l.recover(ctx, e, s, card.AsError(err), start)
-	} else if err != nil {
-		return err
 	}
 	l.succeeded(e)
 	return l.store.Update(context.WithoutCancel(ctx), func(tx kv.Tx) error { return l.record(tx, e, s, ref) })

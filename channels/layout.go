@@ -3,6 +3,7 @@ package channels
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"sayso/approvals"
 	"sayso/approvals/action"
@@ -28,9 +29,10 @@ type drawn struct {
 
 // layoutCache spares the steps of one card from each reading and splitting a large action.
 type layoutCache struct {
-	request string
-	subject approvals.Subject
-	layout  layout
+	request  string
+	subject  approvals.Subject
+	sections func() []section
+	layout   func() layout
 }
 
 func (l *lane) draw(tx kv.Tx, r approvals.Request, cp cardCopy) (drawn, error) {
@@ -44,57 +46,44 @@ func (l *lane) draw(tx kv.Tx, r approvals.Request, cp cardCopy) (drawn, error) {
 		if err != nil {
 			return drawn{}, err
 		}
-		l.layouts = layoutCache{r.ID, subject, l.layOut(view.Voice, subject)}
+		sections := sync.OnceValue(func() []section { return view.sections(subject) })
+		ahead := sync.OnceValue(func() layout { return l.layOut(view.Voice, subject.Action, sections()) })
+		l.layouts = layoutCache{r.ID, subject, sections, ahead}
 	}
 	d := drawing{view, r, l.layouts.subject}
-	switch {
-	case len(cp.Refs) == 0 && cp.Parts == 0 && l.roomOnCard(d):
-		return drawn{card: Render(r, d.s, view)}, nil
-	case len(cp.Refs) > 0 && cp.Parts == 0:
-		return drawn{card: l.redrawWhole(d)}, nil
-	case l.layouts.layout.file.Text != "":
-		where := d.Line("📎 The whole of it is in the file {1} above. Read it first.", card.Literal(l.layouts.layout.file.Name))
-		return drawn{l.layouts.layout, l.fit(d.summary(where))}, nil
+	if cp.Parts == 0 && (len(cp.Refs) > 0 || l.roomOnCard(d, l.layouts.sections())) {
+		// A card that has the whole action keeps it. If need be, the rest is shortened.
+		body := blocksOf(l.layouts.sections())
+		return drawn{card: l.fitAfter(d.around(body), 1+len(body))}, nil
 	}
-	where := d.Line("⬆️ The whole of it is just above, in parts: {1}. Read them first.", catalog.Count(len(l.layouts.layout.parts)))
-	return drawn{l.layouts.layout, l.fit(d.summary(where))}, nil
+	ahead := l.layouts.layout()
+	where := d.Line("⬆️ The whole of it is just above, in parts: {1}. Read them first.", catalog.Count(len(ahead.parts)))
+	if ahead.file.Text != "" {
+		where = d.Line("📎 The whole of it is in the file {1} above. Read it first.", card.Literal(ahead.file.Name))
+	}
+	return drawn{ahead, l.fit(d.summary(where))}, nil
 }
 
 // roomOnCard reports whether the whole action fits on the card, with space for what is added later.
-func (c *chat) roomOnCard(d drawing) bool {
-	reserve := card.Code(strings.Repeat("x", approvals.MaxReason+200))
+func (c *chat) roomOnCard(d drawing, sections []section) bool {
+	body := append(blocksOf(sections), card.Code(strings.Repeat("x", approvals.MaxReason+200)))
 	for _, confirming := range []bool{false, true} {
-		d.Progress.Confirming = confirming
-		m := Render(d.r, d.s, d.View)
-		if m.Blocks = append(m.Blocks, reserve); !c.driver.Fits(m) {
+		if d.Progress.Confirming = confirming; !c.driver.Fits(d.around(body)) {
 			return false
 		}
 	}
 	return true
 }
 
-// redrawWhole keeps all of the action on a card that had it. If need be, the rest is shortened.
-func (c *chat) redrawWhole(d drawing) card.Message {
-	m := Render(d.r, d.s, d.View)
-	if c.driver.Fits(m) {
-		return m
+func (c *chat) layOut(v Voice, a action.Action, sections []section) layout {
+	// The card may have to shorten a long folder, which says what a relative path means.
+	if len(a.Dir) > maxQuote {
+		sections = append(slices.Clip(sections), section{v.Line("Its folder:"), card.Code(a.Dir)})
 	}
-	whole := 1
-	for _, s := range d.sections(d.s) {
-		whole += len(s.blocks())
-	}
-	return c.fitAfter(m, whole)
-}
-
-func (c *chat) layOut(v Voice, s approvals.Subject) layout {
-	sections := v.sections(s)
-	if a := s.Action; a.Dir != "" && len(a.Dir) > maxQuote {
-		sections = append(sections, section{v.Line("Its folder:"), card.Code(a.Dir)})
-	}
-	if parts, ok := c.split(v, s.Action.Agent, sections); ok {
+	if parts, ok := c.split(v, a.Agent, sections); ok {
 		return layout{parts: parts}
 	}
-	return layout{file: card.File{Name: fileName(s.Action.Kind), Text: flatten(sections)}}
+	return layout{file: card.File{Name: fileName(a.Kind), Text: flatten(sections)}}
 }
 
 // split packs the sections into at most maxParts messages.

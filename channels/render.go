@@ -28,11 +28,7 @@ type View struct {
 // Render draws a request as it stands, with the whole of its action, whatever the size. A button's
 // data is a [Tap].
 func Render(r approvals.Request, s approvals.Subject, view View) card.Message {
-	var body []card.Block
-	for _, section := range view.sections(s) {
-		body = append(body, section.blocks()...)
-	}
-	return drawing{view, r, s}.around(body)
+	return drawing{view, r, s}.around(blocksOf(view.sections(s)))
 }
 
 // drawing is one card being drawn.

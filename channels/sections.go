@@ -29,6 +29,14 @@ func (s section) blocks() []card.Block {
 	return blocks
 }
 
+func blocksOf(sections []section) []card.Block {
+	blocks := make([]card.Block, 0, len(sections))
+	for _, s := range sections {
+		blocks = append(blocks, s.blocks()...)
+	}
+	return blocks
+}
+
 // sections are all that an action says it will do, and the scripts that it reaches.
 func (v Voice) sections(s approvals.Subject) []section {
 	a := s.Action

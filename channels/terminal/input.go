@@ -67,7 +67,7 @@ func (d *Driver) source() (lines <-chan string, again <-chan time.Time) {
 			return nil, time.After(left)
 		}
 	}
-	if d.ended || d.opts.Scripted && len(d.waiting()) == 0 {
+	if d.ended.Load() || d.opts.Scripted && len(d.waiting()) == 0 {
 		return nil, nil
 	}
 	return d.lines, nil
@@ -77,7 +77,7 @@ func (d *Driver) source() (lines <-chan string, again <-chan time.Time) {
 func (d *Driver) end() []card.Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.ended = true
+	d.ended.Store(true)
 	var events []card.Event
 	for _, m := range d.waiting() {
 		events = append(events, d.press(m, refuseKey)...)

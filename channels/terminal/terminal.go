@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sayso/approvals"
@@ -40,12 +41,12 @@ type Driver struct {
 	reading sync.Once
 	lines   chan string
 	changed chan struct{}
+	ended   atomic.Bool // outside the lock, which a blocked print may hold
 
 	mu     sync.Mutex
 	shown  []*message
 	count  int
 	asking *question
-	ended  bool
 	// replaced is when a card last stopped waiting without an answer from here.
 	replaced time.Time
 }
@@ -82,9 +83,7 @@ func (d *Driver) Check(context.Context) (card.Account, error) { return card.Acco
 
 // Status implements [card.Driver].
 func (d *Driver) Status() card.Status {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.ended {
+	if d.ended.Load() {
 		return card.Status{Connected: true, Warnings: []string{noInput}}
 	}
 	return card.Status{Connected: true}
@@ -101,7 +100,7 @@ func (d *Driver) Send(_ context.Context, _ card.Place, m card.Message) (card.Ref
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	shown := &message{blocks: draw(m), buttons: keyed(m)}
-	if d.ended && shown.waits() {
+	if d.ended.Load() && shown.waits() {
 		return card.Ref{}, card.Errorf(card.Permanent, noInput)
 	}
 	if len(shown.buttons) > 0 {
