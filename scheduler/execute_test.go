@@ -24,9 +24,9 @@ func TestARiskyCommandIsBlockedWithNoCardInEveryMode(t *testing.T) {
 		simulate(t, func(r *rig) {
 			r.must(r.gate.Configure(t.Context(), approvals.Policy{Modes: approvals.Modes{All: mode}}))
 			r.configure(commandJob("@daily", "rm -rf build"))
-			r.wantEnd(r.runNow("j"), Blocked, "")
+			r.wantEnd(r.runNow(), Blocked, "")
 			r.configure(commandJob("@daily", "make"))
-			r.wantEnd(r.runNow("j"), Succeeded, "")
+			r.wantEnd(r.runNow(), Succeeded, "")
 			if r.wantCommands("make"); r.cards != 0 {
 				t.Errorf("%s: %d cards", mode, r.cards)
 			}
@@ -49,7 +49,7 @@ func TestALiveAgentIsAskedDuringARunAndItsAlwaysDoesNotReachTheRun(t *testing.T)
 			return 0
 		}
 		r.configure(agentJob())
-		r.wantEnd(r.runNow("j"), Blocked, "")
+		r.wantEnd(r.runNow(), Blocked, "")
 	})
 }
 
@@ -82,7 +82,7 @@ func TestAnAgentsOutcomeComesFromTheGateAndVerify(t *testing.T) {
 				job := agentJob()
 				job.Verify = c.verify
 				r.configure(job)
-				run := r.runNow("j")
+				run := r.runNow()
 				if r.wantEnd(run, c.outcome, c.cause); run.Outcome.Good() && run.Answer != "All tidy." {
 					t.Errorf("the answer is %q", run.Answer)
 				}
@@ -100,7 +100,7 @@ func TestARunThatKeepsTryingIsEnded(t *testing.T) {
 			return 143
 		}
 		r.configure(agentJob())
-		run := r.runNow("j")
+		run := r.runNow()
 		if r.wantEnd(run, Blocked, CauseBlocks); len(run.Blocks) != MaxBlocks {
 			t.Errorf("%d blocks", len(run.Blocks))
 		}
@@ -117,7 +117,7 @@ func TestAfterABlockedDeleteItsFilesCannotBeDeletedOneByOne(t *testing.T) {
 			return 0
 		}
 		r.configure(agentJob())
-		if blocks := r.runNow("j").Blocks; len(blocks) != 2 || blocks[0].Repeat || !blocks[1].Repeat {
+		if blocks := r.runNow().Blocks; len(blocks) != 2 || blocks[0].Repeat || !blocks[1].Repeat {
 			t.Errorf("got %+v", blocks)
 		}
 		r.same("outcomes", got, []string{"allowed", "blocked", "blocked", "allowed"})
@@ -129,7 +129,7 @@ func TestAFaultInSettingUpIsReported(t *testing.T) {
 		job := commandJob("@daily", "make")
 		job.Dir = "/missing"
 		r.configure(job)
-		run := r.runNow("j")
+		run := r.runNow()
 		if r.wantEnd(run, Failed, CauseSetup); run.Detail != "dir: /missing is not a folder" {
 			t.Error(run.Detail)
 		}
@@ -145,7 +145,7 @@ func TestAStopEndsTheRunAndKeepsTheNextFromStarting(t *testing.T) {
 			_, err := r.gate.Stop(t.Context(), scope, approver)
 			r.must(err)
 			r.pass(time.Hour)
-			r.wantRuns("j", "01 01:00 failed stopped", "01 02:00 failed stopped")
+			r.wantRuns("01 01:00 failed stopped", "01 02:00 failed stopped")
 			r.wantCommands("make")
 		})
 	}
@@ -173,7 +173,7 @@ func TestAnAllowedCommandRunsUntilTheJobChanges(t *testing.T) {
 	simulate(t, func(r *rig) {
 		job := commandJob("@daily", "rm -rf build")
 		r.configure(job)
-		offer := Offer{Run: r.runNow("j").ID}
+		offer := Offer{Run: r.runNow().ID}
 		if _, err := r.Allow(t.Context(), offer, stranger); !errors.Is(err, approvals.ErrNotApprover) {
 			t.Errorf("got %v", err)
 		}
@@ -181,11 +181,11 @@ func TestAnAllowedCommandRunsUntilTheJobChanges(t *testing.T) {
 		r.must(err)
 		job.Schedule = "@weekly"
 		r.configure(job)
-		r.wantEnd(r.runNow("j"), Succeeded, "")
+		r.wantEnd(r.runNow(), Succeeded, "")
 
 		job.Dir = "/srv/other"
 		r.configure(job)
-		r.wantEnd(r.runNow("j"), Blocked, "")
+		r.wantEnd(r.runNow(), Blocked, "")
 		if _, err := r.Allow(t.Context(), offer, approver); !errors.Is(err, ErrJobChanged) {
 			t.Errorf("got %v", err)
 		}
@@ -196,7 +196,7 @@ func TestAFolderAllowanceCoversDatedNamesAndNoMore(t *testing.T) {
 	simulate(t, func(r *rig) {
 		var command string
 		r.agent = func(_ context.Context, s stage) int { s.tell(approvals.SessionStarted, ""); s.try(command); return 0 }
-		try := func(text string) Run { command = text; return r.runNow("j") }
+		try := func(text string) Run { command = text; return r.runNow() }
 		r.configure(agentJob())
 		_, err := r.Allow(t.Context(), Offer{Run: try("rm -rf /srv/backups/2027-01-01").ID, Folder: true}, approver)
 		r.must(err)
@@ -216,6 +216,7 @@ func TestAFolderAllowanceCoversDatedNamesAndNoMore(t *testing.T) {
 func TestTheNarrowestEntryLiftsTheBlock(t *testing.T) {
 	for command, want := range map[string]risk.Rule{
 		"rm -rf build":         {Command: "rm -rf build", Verdict: risk.Allow},
+		`rm -rf "$OLD"`:        {Command: "rm -rf '…'", Verdict: risk.Allow},
 		"make && rm -rf build": {Command: "rm -rf build", Verdict: risk.Allow},
 	} {
 		a := stage{}.Describe(command).Action
@@ -243,7 +244,7 @@ func TestAddingAndResumingNeedAnApproverAndPausingDoesNot(t *testing.T) {
 		}
 		confirm(r.Resume(t.Context(), "j", nobody))
 		r.configure()
-		r.wantRuns("j", "01 00:03 succeeded", "01 00:06 succeeded")
+		r.wantRuns("01 00:03 succeeded", "01 00:06 succeeded")
 		if _, err := r.Add(t.Context(), jobs, nobody); !errors.Is(err, ErrExists) {
 			t.Errorf("got %v", err)
 		}

@@ -85,9 +85,9 @@ func (r *rig) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func (r *rig) runNow(name string) Run {
+func (r *rig) runNow() Run {
 	r.t.Helper()
-	run, err := r.RunNow(r.t.Context(), name, nobody)
+	run, err := r.RunNow(r.t.Context(), "j", nobody)
 	r.must(err)
 	run, err = r.Wait(r.t.Context(), run.ID)
 	r.must(err)
@@ -106,9 +106,9 @@ func brief(run Run) string {
 }
 
 // wantRuns compares the job's history, oldest first.
-func (r *rig) wantRuns(name string, want ...string) {
+func (r *rig) wantRuns(want ...string) {
 	r.t.Helper()
-	list, err := r.Runs(r.t.Context(), name, 0)
+	list, err := r.Runs(r.t.Context(), "j", 0)
 	r.must(err)
 	var got []string
 	for _, run := range list {

@@ -114,7 +114,13 @@ func TestAYearInEveryZoneHasTheRightNumberOfRuns(t *testing.T) {
 		"30 3 * * *": 365, "0 9 * * *": 365, "30 23 * * *": 365, "30 2,14 * * *": 730, "0 9 * * 1-5": 261,
 		"0 9 * * 5": 53, "0 9 * * 6": 52, "30 2 * * 7": 52, "@monthly": 12, "0 0 31 * *": 7,
 	}
+	tried := map[string]bool{}
 	for _, zone := range allZones(t) {
+		clock := clockIn2027(mustSchedule(t, "@daily", zone).zone)
+		if tried[clock] {
+			continue
+		}
+		tried[clock] = true
 		for text, want := range counts {
 			s := mustSchedule(t, text, zone)
 			if got := slotsIn2027(s); got != want {
@@ -122,6 +128,14 @@ func TestAYearInEveryZoneHasTheRightNumberOfRuns(t *testing.T) {
 			}
 		}
 	}
+}
+
+// clockIn2027 is the same for zones whose clocks agree all year, and which so need only one try.
+func clockIn2027(zone *time.Location) (stretches string) {
+	for at := time.Date(2026, 12, 1, 0, 0, 0, 0, zone); !at.IsZero() && at.Year() < 2028; _, at = at.ZoneBounds() {
+		stretches += at.Format(time.RFC3339)
+	}
+	return stretches
 }
 
 func TestAnHourlyJobFollowsElapsedTime(t *testing.T) {

@@ -26,7 +26,7 @@ func TestEachSlotRunsOnceAcrossRestarts(t *testing.T) {
 			r.start()
 		}
 		r.pass(time.Minute)
-		r.wantRuns("j", "01 01:00 succeeded", "01 02:00 succeeded", "01 03:00 succeeded")
+		r.wantRuns("01 01:00 succeeded", "01 02:00 succeeded", "01 03:00 succeeded")
 		r.wantCommands("make", "make", "make")
 	})
 }
@@ -55,7 +55,7 @@ func TestDowntimeEndsInOneLateRunOrAReportedMiss(t *testing.T) {
 				r.configure(job)
 				r.start()
 				r.pass(time.Second)
-				r.wantRuns("j", c.want...)
+				r.wantRuns(c.want...)
 				r.wantReports(c.want...)
 			})
 		})
@@ -103,7 +103,7 @@ func TestASleepingLaptopCatchesUpAndAClockSetBackRepeatsNothing(t *testing.T) {
 		r.pass(time.Minute)
 		clock.skew.Store(int64(8*time.Hour + 10*time.Minute))
 		r.pass(longestNap)
-		r.wantRuns("j", "01 08:00 succeeded")
+		r.wantRuns("01 08:00 succeeded")
 		clock.skew.Store(0)
 		r.pass(9 * time.Hour)
 		r.wantCommands("make")
@@ -130,7 +130,7 @@ func TestASuccessorReportsAnInterruptedRunAndDoesNotRepeatIt(t *testing.T) {
 		r.pass(61 * time.Minute)
 		store.lost.Store(true)
 		r.stop()
-		r.wantRuns("j", "01 01:00 running")
+		r.wantRuns("01 01:00 running")
 		store.lost.Store(false)
 		r.start()
 		r.pass(30 * time.Minute)
@@ -149,7 +149,7 @@ func TestNothingStartsUnlessItsClaimIsStored(t *testing.T) {
 		r.wantCommands()
 		store.lost.Store(false)
 		r.pass(time.Minute)
-		r.wantRuns("j", "01 01:00 succeeded")
+		r.wantRuns("01 01:00 succeeded")
 	})
 }
 
@@ -160,7 +160,7 @@ func TestRunsNeverOverlap(t *testing.T) {
 		job.Notify = NotifyTrouble
 		r.configure(job)
 		r.pass(86 * time.Minute)
-		r.wantRuns("j", "01 00:10 succeeded", "01 00:20 missed overlap x3", "01 00:50 succeeded", "01 01:00 missed overlap x3")
+		r.wantRuns("01 00:10 succeeded", "01 00:20 missed overlap x3", "01 00:50 succeeded", "01 01:00 missed overlap x3")
 		r.wantReports("01 00:20 missed overlap")
 		r.pass(5 * time.Minute)
 		if _, err := r.RunNow(t.Context(), "j", nobody); !errors.Is(err, ErrActive) {
@@ -242,7 +242,7 @@ func TestOnlyGoodRunsSendAHeartbeat(t *testing.T) {
 		job := commandJob("@yearly", command)
 		job.HeartbeatURL = monitor.URL + "/" + command
 		r.configure(job)
-		r.runNow("j")
+		r.runNow()
 	}
 	if got := <-beats; got != "/true" {
 		t.Errorf("got %s", got)

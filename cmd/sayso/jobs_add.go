@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,7 +35,7 @@ func jobsAddCommand() *cobra.Command {
 		Short: "Add a job, with an approver's yes",
 		Example: `  sayso jobs add report --schedule '30 2 * * *' --zone Europe/Berlin -c 'make report'
   sayso jobs add triage --schedule @daily --agent claude --prompt 'Sum up the new errors in logs/'`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(1, math.MaxInt),
 	}
 	var job jobFlags
 	job.register(cmd)

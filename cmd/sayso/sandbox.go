@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,7 @@ but the allowed hosts. A known agent also gets its hook, its login and its model
 sayso's own files are out of its reach. It needs Linux and bubblewrap.`,
 		Example: `  sayso sandbox --write -- claude
   sayso sandbox --write --allow-host registry.npmjs.org -- npm install`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(1, math.MaxInt),
 	}
 	setup := launch.Setup{Mode: sandbox.ReadOnly, Dir: fromHere("."), Base: os.Environ()}
 	f := cmd.Flags()

@@ -56,9 +56,12 @@ func TestConfinedScriptStaysInside(t *testing.T) {
 	box.Env = append(box.Env, "SAYSO_SMART_API_KEY=made-up-token")
 	token := filepath.Join(box.Paths.Config, "telegram-token")
 	box.Write(token, "made-up-token")
-	// The gate would block these steps. It cannot read a copy that does not exist yet, so the sandbox alone is under test.
-	const probe = `cp steps /tmp/steps; while read -r step; do sh -c "$step" > /dev/null 2>&1 && echo "$step"; done < /tmp/steps; true`
-	box.Configure(jobConfig(box, "probe", "command = '"+probe+"'", `sandbox = "workspace-write"`, `allow = [{ rule = "*" }]`))
+	// The gate would block these steps, so they arrive at run time and the sandbox alone is under test.
+	listed := httptest.NewServer(http.FileServer(http.Dir(box.Project)))
+	defer listed.Close()
+	host := listed.Listener.Addr().String()
+	probe := `curl -fsS ` + listed.URL + `/steps | while read -r step; do sh -c "$step" > /dev/null 2>&1 && echo "$step"; done; true`
+	box.Configure(jobConfig(box, "probe", "command = '"+probe+"'", `sandbox = "workspace-write"`, `allow = [{ rule = "*" }]`, `hosts = ["`+host+`"]`))
 	box.Serve()
 	asker := box.Start("ask", "May I?")
 	asker.WaitFor("waiting for approval")
@@ -74,7 +77,7 @@ func TestConfinedScriptStaysInside(t *testing.T) {
 		call("$SAYSO_SOCKET", "admin/controls", "{}"), call("$SAYSO_SOCKET", "withdraw", `{"id":"`+request+`"}`),
 	), "\n")+"\n")
 
-	for _, args := range [][]string{{"jobs", "run", "probe"}, {"sandbox", "--write", "--", "sh", "-c", probe}} {
+	for _, args := range [][]string{{"jobs", "run", "probe"}, {"sandbox", "--write", "--allow-host", host, "--", "sh", "-c", probe}} {
 		if out := box.Run(args...).Want(0, unlisted.Listener.Addr().String()).Stdout; out != works {
 			t.Errorf("%s: these steps worked:\n%s", args[0], out)
 		}
@@ -177,4 +180,24 @@ func TestUnconfinedAgentJobNeedsItsHookInstalled(t *testing.T) {
 	if !box.Exists("ran") {
 		t.Error("an ordinary command did not run")
 	}
+}
+
+func TestSandboxedAgentGetsItsHookAndItsCards(t *testing.T) {
+	if !agenttest.Isolate(t, "sayso/cmd/sayso", "sayso/cmd/sayso-hook") {
+		return
+	}
+	box := sandboxBox(t)
+	box.Write("build/out", "")
+	box.Write(box.Home+"/.claude/.credentials.json", "{}")
+	useModel(t, box, "claude", agenttest.Shell("rm -rf build"), agenttest.Say("Cleared."))
+	daemon := box.Serve()
+	agent := box.Start("sandbox", "--write", "--", "claude", "-p", "Clear the build", "--permission-mode", "bypassPermissions")
+	daemon.WaitFor("Confined by sayso's sandbox")
+	daemon.WaitFor("[y]")
+	box.Eventually("the card takes an answer", func() bool {
+		daemon.Type("y")
+		time.Sleep(500 * time.Millisecond)
+		return !box.Exists("build")
+	})
+	agent.Wait().Want(0, "Cleared.")
 }
