@@ -9,6 +9,7 @@ import (
 
 	"sayso/approvals"
 	"sayso/approvals/kv"
+	"sayso/approvals/mask"
 	"sayso/channels/card"
 	"sayso/channels/catalog"
 )
@@ -27,31 +28,55 @@ type visit struct {
 }
 
 // handle acts on an event once. It is marked as seen only afterwards, so that a crash loses no Stop.
+// It fails, and so has the event delivered again, only while the store does: an event that fails by
+// itself must not hold up those behind it.
 func (c *chat) handle(ctx context.Context, ev card.Event) error {
-	key, v := kv.Key(c.Name, digest(ev.ID)), &visit{chat: c, ev: ev}
-	seen, err := kv.Read(ctx, c.store, func(tx kv.Tx) (seen bool, err error) {
-		if v.Voice, err = c.voiceIn(tx); err == nil && ev.ID != "" {
-			seen, _, err = seenEvents.Get(tx, key)
-		}
-		return seen, err
-	})
-	if err == nil && !seen {
+	v := &visit{chat: c, ev: ev}
+	seen, err := kv.Read(ctx, c.store, v.begin)
+	if seen {
+		return nil
+	}
+	if err == nil {
 		err = v.dispatch(ctx)
 	}
 	if phrase := objection(err); phrase != "" {
 		v.object(ctx, err, phrase)
-	} else if err != nil {
-		c.log.Error("cannot record a tap or command", "chat", c.Name, "error", err)
-		if c.strangers.Allow() {
-			c.tell(ctx, ev, v.Say("sayso could not save that, so it has no effect unless the fault passes soon. Run sayso status on its machine."))
-		}
+		err = nil
+	}
+	// If only this fails, a repeat finds its request settled, or repeats a command that did no harm.
+	errMark := c.store.Update(ctx, func(tx kv.Tx) error { return putFor(tx, seenEvents, v.key(), true, seenLife) })
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if !seen && ev.ID != "" {
-		// If this fails, a repeat finds its request settled, or repeats a command that did no harm.
-		_ = c.store.Update(ctx, func(tx kv.Tx) error { return putFor(tx, seenEvents, key, true, seenLife) })
+	c.log.Error("cannot act on a tap or command", "chat", c.Name, "error", err)
+	if errMark == nil {
+		v.explain(ctx, err)
+		return nil
 	}
-	return nil
+	if c.strangers.Allow() {
+		c.tell(ctx, ev, v.Say("sayso could not save that, so it has no effect unless the fault passes soon. Run sayso status on its machine."))
+	}
+	return err
+}
+
+func (v *visit) key() string { return kv.Key(v.Name, digest(v.ev.ID)) }
+
+func (v *visit) begin(tx kv.Tx) (seen bool, err error) {
+	if v.Voice, err = v.voiceIn(tx); err == nil && v.ev.ID != "" {
+		seen, _, err = seenEvents.Get(tx, v.key())
+	}
+	return seen, err
+}
+
+// explain gives an unforeseen error's own words only to an approver.
+func (v *visit) explain(ctx context.Context, err error) {
+	cause := v.Words("see sayso's log")
+	if v.requireApprover(ctx, approvals.Person{Channel: v.Name, ID: v.ev.From.ID}) == nil {
+		cause = mask.Text(err.Error())
+	}
+	if v.ev.Kind != card.Migrated && v.ev.Kind != card.Removed {
+		v.tell(ctx, v.ev, v.Say("That did not work: {1}", card.Literal(cause)))
+	}
 }
 
 func (v *visit) dispatch(ctx context.Context) error {
@@ -134,8 +159,6 @@ func objection(err error) catalog.Phrase {
 		return "Pick or write an answer first."
 	case is(approvals.ErrUnknownGrant):
 		return "That grant has already ended."
-	case is(approvals.ErrTooMany):
-		return "Too many confirmations are waiting. Answer some first."
 	}
 	return ""
 }

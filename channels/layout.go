@@ -47,7 +47,7 @@ func (l *lane) draw(tx kv.Tx, r approvals.Request, cp cardCopy) (drawn, error) {
 			return drawn{}, err
 		}
 		sections := sync.OnceValue(func() []section { return view.sections(subject) })
-		ahead := sync.OnceValue(func() layout { return l.layOut(view.Voice, subject.Action, sections()) })
+		ahead := sync.OnceValue(func() layout { return l.layOut(drawing{view, r, subject}, sections()) })
 		l.layouts = layoutCache{r.ID, subject, sections, ahead}
 	}
 	d := drawing{view, r, l.layouts.subject}
@@ -57,7 +57,7 @@ func (l *lane) draw(tx kv.Tx, r approvals.Request, cp cardCopy) (drawn, error) {
 		return drawn{card: l.fitAfter(d.around(body), 1+len(body))}, nil
 	}
 	ahead := l.layouts.layout()
-	where := d.Line("⬆️ The whole of it is just above, in parts: {1}. Read them first.", catalog.Count(len(ahead.parts)))
+	where := d.Line("⬆️ The whole of it is above, marked {2}. Parts to read first: {1}.", catalog.Count(len(ahead.parts)), card.Literal(d.mark()))
 	if ahead.file.Text != "" {
 		where = d.Line("📎 The whole of it is in the file {1} above. Read it first.", card.Literal(ahead.file.Name))
 	}
@@ -75,21 +75,25 @@ func (c *chat) roomOnCard(d drawing, sections []section) bool {
 	return true
 }
 
-func (c *chat) layOut(v Voice, a action.Action, sections []section) layout {
+// mark ties a card to its parts or its file, since another request's may come between them.
+func (d drawing) mark() string { return d.r.ID[max(0, len(d.r.ID)-6):] }
+
+func (c *chat) layOut(d drawing, sections []section) layout {
+	a := d.s.Action
 	// The card may have to shorten a long folder, which says what a relative path means.
 	if len(a.Dir) > maxQuote {
-		sections = append(slices.Clip(sections), section{v.Line("Its folder:"), card.Code(a.Dir)})
+		sections = append(slices.Clip(sections), section{d.Line("Its folder:"), card.Code(a.Dir)})
 	}
-	if parts, ok := c.split(v, a.Agent, sections); ok {
+	if parts, ok := c.split(d, sections); ok {
 		return layout{parts: parts}
 	}
-	return layout{file: card.File{Name: fileName(a.Kind), Text: flatten(sections)}}
+	return layout{file: card.File{Name: fileName(a.Kind, d.mark()), Text: flatten(sections)}}
 }
 
 // split packs the sections into at most maxParts messages.
-func (c *chat) split(v Voice, agent string, sections []section) ([]card.Message, bool) {
+func (c *chat) split(d drawing, sections []section) ([]card.Message, bool) {
 	heading := func(n, of int) card.Block {
-		return v.Line("From {1}, part {2} of {3}", card.Literal(agent), catalog.Count(n), catalog.Count(of))
+		return d.Line("{4} from {1}, part {2} of {3}", card.Literal(d.r.Agent), catalog.Count(n), catalog.Count(of), card.Literal(d.mark()))
 	}
 	fits := func(blocks ...[]card.Block) bool {
 		return c.driver.Fits(card.New(append([]card.Block{heading(maxParts, maxParts)}, slices.Concat(blocks...)...)...))
@@ -139,16 +143,16 @@ func flatten(sections []section) string {
 	return text.String()
 }
 
-func fileName(kind action.Kind) string {
+func fileName(kind action.Kind, mark string) string {
 	switch kind {
 	case action.Shell:
-		return "command.txt"
+		return "command-" + mark + ".txt"
 	case action.Edit:
-		return "change.diff"
+		return "change-" + mark + ".diff"
 	case action.Plan:
-		return "plan.txt"
+		return "plan-" + mark + ".txt"
 	}
-	return "action.txt"
+	return "action-" + mark + ".txt"
 }
 
 // fit shortens others' text in a message until the service takes it. It is never used on the only

@@ -152,7 +152,11 @@ func (d drawing) context() []card.Block {
 	lines = append(lines, d.facts(fact{"In {1}", d.r.Dir}, fact{"Machine {1}", d.r.Machine},
 		fact{"Session {1}", d.r.Session}, fact{"Route {1}", d.r.Route.Name}))
 	for _, id := range d.r.Requesters {
-		lines = append(lines, d.Line("Asked for by {1}", card.Mention(string(id), "")))
+		who := card.Literal(string(id))
+		if d.r.Route.ExcludeRequester { // anywhere else, an agent could use it to ping people
+			who = card.Mention(string(id), "")
+		}
+		lines = append(lines, d.Line("Asked for by {1}", who))
 	}
 	if d.s.Action.ForPerson() {
 		return lines

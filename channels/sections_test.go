@@ -71,7 +71,7 @@ func BenchmarkDrawingACard(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				if sections := d.sections(d.s); !c.roomOnCard(d, sections) {
-					c.layOut(d.Voice, d.s.Action, sections)
+					c.layOut(d, sections)
 					c.fit(d.summary(card.Line()))
 				}
 			}

@@ -2,6 +2,7 @@ package channels
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"sayso/approvals"
@@ -54,7 +55,11 @@ func (h *Hub) tidy(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return h.store.Update(ctx, dropIdleThreads)
+	return h.store.Update(ctx, func(tx kv.Tx) error {
+		return errors.Join(
+			dropIdle(tx, threads, func(t thread) time.Time { return t.Updated }),
+			dropIdle(tx, outbox, func(e errand) time.Time { return e.Queued })) // of a chat that is gone
+	})
 }
 
 func dropExpired(tx kv.Tx) (more bool, err error) {
@@ -67,11 +72,12 @@ func dropExpired(tx kv.Tx) (more bool, err error) {
 	return len(rows) == tidyBatch, err
 }
 
-func dropIdleThreads(tx kv.Tx) error {
-	rows, err := threads.Rows(tx, kv.Range{})
+// dropIdle removes the rows that have not changed for as long as a request is kept.
+func dropIdle[T any](tx kv.Tx, table kv.Table[T], changed func(T) time.Time) error {
+	rows, err := table.Rows(tx, kv.Range{})
 	for i := 0; i < len(rows) && err == nil; i++ {
-		if tx.Now().Sub(rows[i].Value.Updated) > approvals.RequestLife {
-			err = threads.Delete(tx, rows[i].Key)
+		if tx.Now().Sub(changed(rows[i].Value)) > approvals.RequestLife {
+			err = table.Delete(tx, rows[i].Key)
 		}
 	}
 	return err

@@ -20,15 +20,15 @@ var chineseCards = map[Phrase]string{
 	"Question {1} of {2}": "第 {1} 题，共 {2} 题",
 
 	// An action that does not fit on its card.
-	"From {1}, part {2} of {3}": "来自 {1}，第 {2} 部分，共 {3} 部分",
-	"⬆️ The whole of it is just above, in parts: {1}. Read them first.": "⬆️ 完整内容在上方，共 {1} 部分，请先阅读。",
-	"📎 The whole of it is in the file {1} above. Read it first.":        "📎 完整内容在上方的文件 {1} 中，请先阅读。",
-	"It starts with: {1}": "开头是：{1}",
-	"Its risky parts:":    "有风险的部分：",
-	"Its folder:":         "所在文件夹：",
+	"{4} from {1}, part {2} of {3}":                                      "{4}，来自 {1}，第 {2} 部分，共 {3} 部分",
+	"⬆️ The whole of it is above, marked {2}. Parts to read first: {1}.": "⬆️ 完整内容在上方，标记为 {2}，共 {1} 部分，请先阅读。",
+	"📎 The whole of it is in the file {1} above. Read it first.":         "📎 完整内容在上方的文件 {1} 中，请先阅读。",
+	"It starts with: {1}":                                                "开头是：{1}",
+	"Its risky parts:":                                                   "有风险的部分：",
+	"Its folder:":                                                        "所在文件夹：",
 
 	// Why, and where.
-	"🚨 It would leave the agent's own sandbox.":                  "🚨 该操作会越出代理自身的沙箱。",
+	"🚨 It would leave the agent's own sandbox.":                   "🚨 该操作会越出代理自身的沙箱。",
 	"⚠️ And {1} more. All the rules: {2}":                         "⚠️ 另有 {1} 项。涉及的全部规则：{2}",
 	"Nothing risky was found. Strict mode asks about every step.": "未发现风险。严格模式下每一步都需要确认。",
 	"The agent's own permission settings ask about this.":         "代理自身的权限设置要求确认此操作。",

@@ -1,6 +1,8 @@
 package conformance
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -124,6 +126,20 @@ func TestAChangeFromTheCommandLineIsConfirmedOnACard(t *testing.T) {
 		r.Tap(r.ann, m, "Once")
 		r.WaitOn(m, Says("Approved by"), NoButtons())
 		r.ask(shell("rm -rf build")).gets(approvals.Allowed)
+	})
+}
+
+func TestAnEventThatFailsByItselfIsExplainedAndHoldsUpNoOther(t *testing.T) {
+	onEveryChannel(t, func(r *rig) {
+		r.gate.Handle("doomed", func(kv.Tx, json.RawMessage, approvals.Person) error { return errors.New("that name is taken") })
+		_, err := r.gate.Propose(r.ctx, approvals.Change{Kind: "doomed", Text: "Add a job."})
+		r.must(err)
+		r.Tap(r.ann, r.Wait(Says("Add a job.")), "Once").Reply(Says("did not work", "that name is taken"))
+		start := time.Now()
+		r.Command(r.ann, r.room, "stop").Reply(Says("stopped all agents"))
+		if took := time.Since(start); took > 5*time.Second {
+			r.t.Errorf("the next command took %s", took)
+		}
 	})
 }
 

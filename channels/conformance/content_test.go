@@ -50,6 +50,21 @@ func TestTheWholeActionIsDeliveredBeforeAnApproveButton(t *testing.T) {
 	}
 }
 
+func TestPartsAndFilesAreMarkedWithTheirOwnCard(t *testing.T) {
+	onChats(t, func(r *rig) {
+		for _, size := range []int{2000, 20_000} {
+			a, m := r.raise(shell("rm -rf build; echo " + strings.Repeat("word ", size)))
+			mark, before := a.id[len(a.id)-6:], r.Messages()[m.Seq-2]
+			if before.File != nil {
+				before.Text = before.File.Name
+			}
+			if !strings.Contains(m.Text, mark) || !strings.Contains(before.Text, mark) {
+				r.t.Errorf("%s and %s do not both bear %s", before, m, mark)
+			}
+		}
+	})
+}
+
 func TestNoButtonIsOfferedIfAPartCannotBeDelivered(t *testing.T) {
 	onChats(t, func(r *rig) {
 		r.Inject(Fault{Kind: ServerError, Call: card.AttachCall})

@@ -64,15 +64,21 @@ type setup func(*rig)
 
 func onChats(t *testing.T, test func(*rig), setups ...setup) {
 	t.Helper()
-	for _, name := range fakes.Names {
-		t.Run(name, func(t *testing.T) { on(t, name, test, setups...) })
-	}
+	onEach(t, fakes.Names, test, setups)
 }
 
 func onEveryChannel(t *testing.T, test func(*rig), setups ...setup) {
 	t.Helper()
-	onChats(t, test, setups...)
-	t.Run(approvals.Terminal, func(t *testing.T) { on(t, approvals.Terminal, test, setups...) })
+	onEach(t, append([]string{approvals.Terminal}, fakes.Names...), test, setups)
+}
+
+func onEach(t *testing.T, names []string, test func(*rig), setups []setup) {
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			on(t, name, test, setups...)
+		})
+	}
 }
 
 func on(t *testing.T, name string, test func(*rig), setups ...setup) {
