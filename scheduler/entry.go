@@ -95,7 +95,7 @@ func (e *Entry) save(tx kv.Tx) error {
 }
 
 func loadEntry(tx kv.Tx, name string) (Entry, error) {
-	if namePattern.MatchString(name) {
+	if isName(name) {
 		if e, found, err := entries.Get(tx, name); found || err != nil {
 			return e, err
 		}
@@ -176,7 +176,7 @@ func (s *Scheduler) Job(ctx context.Context, name string) (Entry, error) {
 
 // NameOf returns the name of the job with this id.
 func (s *Scheduler) NameOf(ctx context.Context, id string) (string, error) {
-	if !namePattern.MatchString(id) {
+	if !isName(id) {
 		return "", ErrUnknownJob
 	}
 	return kv.Read(ctx, s.store, func(tx kv.Tx) (string, error) {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"sayso/approvals"
 	"sayso/approvals/risk"
@@ -116,7 +117,7 @@ func (j Job) Rules() risk.Rules {
 
 // Validate returns a *FieldError for the first fault. It does not look at the disk.
 func (j Job) Validate() error {
-	if !namePattern.MatchString(j.Name) {
+	if !isName(j.Name) {
 		return fieldErrorf("name", "%.80q will not do; use up to 64 letters, digits, dots, dashes and underscores", j.Name)
 	}
 	if _, err := ParseSchedule(j.Schedule, j.Zone); err != nil {
@@ -126,10 +127,15 @@ func (j Job) Validate() error {
 }
 
 var (
-	namePattern     = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+	namePattern     = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	threadPattern   = regexp.MustCompile(`^\d+(\.\d+)?$`)
 )
+
+// isName counts by itself: a counted repeat in the pattern would take milliseconds to compile at each start.
+func isName(text string) bool {
+	return utf8.RuneCountInString(text) <= 64 && namePattern.MatchString(text)
+}
 
 // maxArgument is under the most that Linux passes to a program as one argument.
 const maxArgument = 120 << 10

@@ -18,6 +18,7 @@ func TestBadJobsNameTheirField(t *testing.T) {
 		spoil func(*Job)
 	}{
 		{"name", func(j *Job) { j.Name = "a/b" }},
+		{"name", func(j *Job) { j.Name = strings.Repeat("a", 65) }},
 		{"schedule", func(j *Job) { j.Schedule = "daily" }},
 		{"zone", func(j *Job) { j.Zone = "Berlin" }},
 		{"dir", func(j *Job) { j.Dir = "app" }},

@@ -168,7 +168,7 @@ func (e *Entry) forget(tx kv.Tx, upTo uint64, keep func(id string) bool) error {
 }
 
 func loadRun(tx kv.Tx, id string) (Run, error) {
-	if namePattern.MatchString(id) {
+	if isName(id) {
 		if r, found, err := runs.Get(tx, id); found || err != nil {
 			return r, err
 		}
