@@ -93,7 +93,7 @@ func printInvitation(w io.Writer, invitation channels.Invitation, withQR bool) {
 	if invitation.First {
 		who = "Whoever sends it becomes the approver, so show it to nobody else."
 	}
-	fmt.Fprintf(&out, "\nThe code works once, until %s. %s\n", invitation.Expires.Local().Format("15:04"), who)
+	fmt.Fprintf(&out, "\nThe code works once, until %s.\n%s\n", invitation.Expires.Local().Format("15:04"), who)
 	_, _ = io.WriteString(w, out.String())
 }
 

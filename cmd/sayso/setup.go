@@ -207,7 +207,7 @@ func (s *setup) installAgents(ctx context.Context) error {
 		}
 	}
 	if len(chosen) == 0 {
-		fmt.Println("No agent's settings were changed. `sayso install AGENT` puts one behind the gate.")
+		fmt.Println("None was chosen. `sayso install AGENT` puts one behind the gate.")
 	}
 	return nil
 }

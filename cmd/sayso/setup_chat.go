@@ -53,8 +53,8 @@ var chats = map[string]chatGuide{
 		directions: func() string {
 			return slack.CreateAppLink() + `
 
-1. Open the link above, pick your workspace, and create the app. All is filled in.
-2. Under "OAuth & Permissions", install it to the workspace, and copy the bot token.
+1. Open the link above, pick your workspace, and create the app as it is.
+2. Under "OAuth & Permissions", install the app, and copy the bot token.
 3. Under "Basic Information", generate an app-level token with the scope
    connections:write, and copy that too.`
 		},

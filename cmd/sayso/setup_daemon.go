@@ -143,12 +143,12 @@ func (s *setup) awaitExternal(ctx context.Context) error {
 	if s.daemonIsStale(ctx) {
 		todo := "start `sayso serve`"
 		if _, err := admin(ctx, api.GetStatus, api.None{}); err == nil {
-			todo = "restart the daemon, so that it has the new settings"
+			todo = "restart the daemon"
 		}
 		if !s.asks {
 			return fmt.Errorf("the settings are saved; now %s, and run setup again", todo)
 		}
-		fmt.Printf("In another terminal, %s. Waiting for that.\n", todo)
+		fmt.Printf("The settings are saved. In another terminal, %s. Waiting...\n", todo)
 		since, limit = time.Now(), time.Hour
 	}
 	if err := s.awaitDaemon(ctx, since, limit); err != nil {

@@ -220,11 +220,12 @@ func TestSetupLeavesADaemonThatItDidNotStart(t *testing.T) {
 
 func TestInterruptedSetupSavesNothing(t *testing.T) {
 	box := newUser(t)
-	for _, question := range []string{"Where do you want to answer?", "it is not shown): "} {
+	for _, atToken := range []bool{false, true} {
 		screen := box.OnTerminal("setup", "--no-keyring")
-		if screen.Expect("Where do you want to answer?"); !strings.HasPrefix(question, "Where") {
-			screen.Answer("", "1")
-			screen.Expect(question)
+		screen.Expect("Where do you want to answer?")
+		if atToken {
+			screen.Type("1")
+			screen.Expect("it is not shown): ")
 		}
 		screen.Type("\x03")
 		screen.Wait().Want(1, "setup was interrupted")
