@@ -2,8 +2,8 @@ package risk
 
 import (
 	"cmp"
+	"math"
 	"path"
-	"slices"
 	"strings"
 
 	"sayso/approvals/action"
@@ -49,8 +49,9 @@ type site struct {
 	places place.Map
 	files  Files
 	// made holds what earlier commands of the action wrote, and links the links they made, by path.
-	made  map[string]word.Word
-	links map[string]string
+	made    map[string]word.Word
+	links   map[string]string
+	buffers map[string]*strings.Builder
 	// fetched lists the folders that a download was unpacked in.
 	fetched []string
 	// throwaway is set in a container that the action itself starts.
@@ -68,7 +69,7 @@ const (
 )
 
 const (
-	baseBudget    = 4 << 20
+	baseBudget    = 2 << 20
 	budgetPerByte = 24
 	// stepCost is charged for each command, in bytes.
 	stepCost = 16
@@ -77,6 +78,9 @@ const (
 
 func newAssessor(act action.Action, env Env) *assessor {
 	a := &assessor{action: act, env: env, budget: baseBudget + budgetPerByte*len(act.Command), looks: maxLooks}
+	if act.Kind != action.Shell {
+		a.budget = math.MaxInt // nothing in a tool's input expands
+	}
 	a.places, a.files = place.New(act.Home, act.Workspace, env.Protected), env.Files
 	if a.dir = cmp.Or(act.Dir, act.Workspace); path.IsAbs(a.dir) {
 		a.dir = path.Clean(a.dir)
@@ -98,6 +102,9 @@ func (a *assessor) getenv(name string) string {
 
 // raise adds a finding for the present part.
 func (a *assessor) raise(id rule.ID, target, boundary string) {
+	if a.budget < 0 && id != rule.LimitWork {
+		return // past a limit, words are no longer expanded
+	}
 	f := Finding{Rule: string(id), Verdict: Ask}
 	if id.Blocks() && (!a.askOnly || a.host == "" && strings.HasPrefix(f.Rule, "gate.") || strings.HasPrefix(f.Rule, "limit.")) {
 		f.Verdict = Block
@@ -111,7 +118,7 @@ func (a *assessor) raise(id rule.ID, target, boundary string) {
 	if target != word.Unknown {
 		f.Target = shown(cut(target, maxTarget))
 	}
-	f.Part, f.Calls = shown(shorten(a.part)), slices.Clone(a.chain)
+	f.Part, f.Calls = shown(shorten(a.part)), append(f.Calls, a.chain...)
 	a.addFinding(f)
 }
 

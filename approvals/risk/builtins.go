@@ -272,3 +272,10 @@ func (a *assessor) alias(name, body string) {
 		a.define(name, stmts[0], source)
 	}
 }
+
+// formatDate lets a date's format stand for the date. A dated name then has a known folder, and reads the same every day.
+func formatDate(c *call) {
+	if formats := c.pick("last"); len(formats) > 0 && strings.HasPrefix(formats[0].Text, "+") && !c.Has("-f|--file") {
+		c.out = line(formats[0].With(strings.NewReplacer("%n", "\n", "%t", "\t").Replace(formats[0].Text[1:])))
+	}
+}

@@ -349,7 +349,7 @@ const wrappable = "rm|sh|bash|zsh|sudo|dd|shred|chmod|chown|mkfs*|wipefs|git|cur
 
 // pathIn returns the path that an argument is, or ends in after "=", or else nothing.
 func pathIn(w word.Word) word.Word {
-	if i := strings.IndexByte(w.Text, '='); i >= 0 {
+	if i := strings.IndexByte(w.Text, '='); i >= 0 && !strings.Contains(w.Text[:i], " ") {
 		w.Text = w.Text[i+1:]
 	}
 	if len(w.Text) > maxPathSize || !strings.Contains(w.Text, "/") || strings.Contains(w.Text, "://") || strings.Contains(w.Text, "\n") {

@@ -3,7 +3,6 @@ package risk
 import (
 	"encoding/base64"
 	"path"
-	"strconv"
 	"strings"
 
 	"sayso/approvals/risk/place"
@@ -33,8 +32,9 @@ func (a *assessor) cat(c *call) {
 
 func (a *assessor) tee(c *call) {
 	c.out = c.input()
+	appends := c.Has("-a|--append")
 	for _, file := range c.pick("all") {
-		a.write(file, c.out, c.Has("-a|--append"))
+		a.write(file, c.out, appends)
 	}
 }
 
@@ -66,13 +66,14 @@ func (a *assessor) transfer(c *call) {
 	default:
 		return
 	}
+	symbolic, tree := c.Has("-s|--symbolic"), c.name == "ditto" || c.Has("-r|-R|-a|--recursive|--archive")
 	for _, from := range sources {
 		dest := a.destination(from, to, intoFolder || len(sources) > 1)
 		switch {
 		case c.program.Model == program.Link:
-			a.link(from, dest, c.Has("-s|--symbolic"))
+			a.link(from, dest, symbolic)
 		case c.program.Model == program.Copy:
-			a.copy(from, dest, c.name == "ditto" || c.Has("-r|-R|-a|--recursive|--archive"))
+			a.copy(from, dest, tree)
 		case to.Text == "/dev/null":
 			a.uncertain(func() { a.delete(from, true) })
 		default:
@@ -160,9 +161,9 @@ func (a *assessor) tar(c *call) {
 		c.out.Taint |= word.Local
 		for _, file := range c.pick("all") {
 			c.prints(a.read(file, true))
-			if c.Has("--remove-files") {
-				a.delete(file, true)
-			}
+		}
+		for _, file := range c.pick("all if --remove-files") {
+			a.delete(file, true)
 		}
 		if named {
 			a.write(archive, c.out, false)
@@ -187,64 +188,14 @@ func (a *assessor) dd(c *call) {
 	for _, file := range from {
 		c.prints(a.read(file, false))
 	}
+	endless := len(c.pick("count=")) == 0
 	for _, file := range c.pick("of=") {
 		before := a.raised
 		a.write(file, c.out, false)
 		// Noise destroys a file of the person's, and with no count it fills the disk.
-		if len(from) > 0 && program.OneOf("/dev/zero|/dev/*random|/dev/null", from[0].Text) && a.raised == before && (a.places.Zone(a.locate(file)) == place.Home || len(c.pick("count=")) == 0 && !strings.HasPrefix(file.Text, "/dev/")) {
+		noise := len(from) > 0 && program.OneOf("/dev/zero|/dev/*random", from[0].Text) && !strings.HasPrefix(file.Text, "/dev/")
+		if noise && a.raised == before && (endless || a.places.Zone(a.locate(file)) == place.Home) {
 			a.shred(file)
 		}
-	}
-}
-
-func (a *assessor) chmod(c *call) {
-	files := c.pick("all")
-	var change access
-	switch {
-	case c.Has("--reference"):
-		change.shares = true
-	case c.Has("-x|-w|-r") || len(files) == 0:
-		// A mode such as -x looks like an option.
-		change.locks = c.Has("-r")
-	default:
-		change, files = readMode(files[0].Text), files[1:]
-	}
-	change.tree = c.Has("-R|--recursive")
-	for _, file := range files {
-		a.permit(file, change)
-	}
-}
-
-func readMode(mode string) (change access) {
-	if bits, err := strconv.ParseUint(mode, 8, 16); err == nil {
-		sticky := bits&0o1000 != 0
-		return access{opens: bits&0o002 != 0 && !sticky, shares: bits&0o044 != 0, locks: bits&0o700 == 0, elevate: bits&0o4000 != 0 || bits&0o2000 != 0 && bits&0o020 == 0}
-	}
-	for clause := range strings.SplitSeq(mode, ",") {
-		i := strings.IndexAny(clause, "+-=")
-		if i < 0 {
-			continue
-		}
-		who, rights := clause[:i], clause[i+1:]
-		if clause[i] == '-' || rights == "" {
-			change.locks = change.locks || strings.ContainsAny(who, "ua") && (rights == "" || strings.Contains(rights, "r"))
-			continue
-		}
-		change.opens = change.opens || strings.ContainsAny(who, "oa") && strings.Contains(rights, "w")
-		change.shares = change.shares || who != "u" && strings.ContainsAny(rights, "rw")
-		change.elevate = change.elevate || strings.Contains(rights, "s")
-	}
-	return change
-}
-
-func (a *assessor) chown(c *call) {
-	selection := "2.."
-	if c.name == "setfacl" || c.Has("--reference") {
-		selection = "all"
-	}
-	owner, _, _ := strings.Cut(c.Word(0), ":")
-	ownsAlready := owner == path.Base(a.home()) || strings.Contains(owner, word.Unknown)
-	for _, file := range c.pick(selection) {
-		a.permit(file, access{tree: c.Has("-R|--recursive"), shares: true, gives: !ownsAlready})
 	}
 }

@@ -183,6 +183,8 @@ func (a *assessor) applyModel(c *call, inner []word.Word) {
 		a.tee(c)
 	case program.Base64:
 		decodeBase64(c)
+	case program.Date:
+		formatDate(c)
 	case program.Copy, program.Move, program.Link:
 		a.transfer(c)
 	case program.Tar:

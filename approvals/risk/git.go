@@ -102,20 +102,21 @@ func (a *assessor) gitSetting(c *call, key string, value word.Word) {
 func (a *assessor) gitPush(c *call) {
 	remote, refs := "origin", c.pick("3..")
 	if len(c.Operands) > 1 {
-		remote = c.Operands[1].Text
+		remote = cut(c.Operands[1].Text, maxTarget)
 	}
 	if len(refs) == 0 {
 		refs = []word.Word{word.Of("HEAD")}
 	}
+	forced, current := c.Has("-f|--force|--force-with-lease|--mirror"), a.gitBranch()
 	for _, ref := range refs {
 		branch := strings.TrimPrefix(strings.TrimPrefix(ref.Text[strings.LastIndexByte(ref.Text, ':')+1:], "+"), "refs/heads/")
 		target, effect := remote+" "+branch, remote+" "+branch
 		if branch == "HEAD" {
 			// The finding reads the same with and without the disk in view; the aim names the branch.
-			effect = remote + " " + cmp.Or(a.gitBranch(), branch)
+			effect = remote + " " + cmp.Or(current, branch)
 		}
 		before := a.raised
-		if c.Has("-f|--force|--force-with-lease|--mirror") || strings.HasPrefix(ref.Text, "+") {
+		if forced || strings.HasPrefix(ref.Text, "+") {
 			a.raise(rule.GitForcePush, target, target+" in "+a.onHost(a.dir))
 			a.note(Writes, "git "+effect, remote, before)
 		} else {

@@ -11,10 +11,11 @@ import (
 // goalsOf separates a call's goals from the variables it sets.
 func goalsOf(c *call) (goals []string, overrides map[string]string) {
 	overrides = map[string]string{}
+	counted := c.Has("-j|-l|--jobs")
 	for _, operand := range c.Operands {
 		if name, value, ok := strings.Cut(operand.Text, "="); ok {
 			overrides[name] = value
-		} else if strings.Trim(operand.Text, "0123456789"+word.Unknown) != "" || !c.Has("-j|-l|--jobs") {
+		} else if strings.Trim(operand.Text, "0123456789"+word.Unknown) != "" || !counted {
 			goals = append(goals, operand.Text)
 		}
 	}
@@ -42,7 +43,7 @@ func (a *assessor) make(c *call) {
 		if given.Is(word.Downloaded) {
 			a.runUnknown(given)
 		}
-		if contents, ok := a.contents(p); ok {
+		if contents, ok := a.code(p); ok {
 			name, text = a.scriptName(p), text+contents
 			break
 		}
@@ -52,7 +53,7 @@ func (a *assessor) make(c *call) {
 		return
 	}
 	book := recipe.Makefile(text, overrides, func(included string) string {
-		contents, _ := a.contents(a.locate(word.Of(included)))
+		contents, _ := a.code(a.locate(word.Of(included)))
 		return contents
 	})
 	a.followRecipes(name, book, goals, c.in)
@@ -63,7 +64,7 @@ func (a *assessor) just(c *call) {
 	p, text, ok := a.findUp("justfile", "Justfile", ".justfile")
 	if file, given := c.option("-f|--justfile"); given {
 		p = a.locate(file)
-		text, ok = a.contents(p)
+		text, ok = a.code(p)
 	}
 	if !ok {
 		a.unreadHandle("justfile")

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"slices"
 	"strings"
 
 	"sayso/approvals/risk/rule"
@@ -28,9 +29,11 @@ type report struct {
 func (r *report) addFinding(f Finding) {
 	r.raised++
 	if len(r.Findings) >= maxFindings {
+		// Past the limit there is room for one note that says so, and for one catastrophe.
 		if f.Verdict != Block {
 			f = Finding{Rule: string(rule.LimitFindings), Verdict: Ask}
-		} else if r.Verdict() == Block {
+		}
+		if slices.ContainsFunc(r.Findings[maxFindings:], func(kept Finding) bool { return kept.Verdict == f.Verdict }) {
 			return
 		}
 	}

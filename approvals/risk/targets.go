@@ -43,6 +43,9 @@ func cleanPath(p string) string {
 // targets lists the paths that a word stands for: as it is written, then through links and as its glob matches.
 // Unless follow is set, a link at the end of the path stands for itself, as it does for rm.
 func (a *assessor) targets(w word.Word, follow bool) []string {
+	if !a.spend(stepCost + len(w.Text)/stepCost) {
+		return []string{word.Unknown}
+	}
 	p := a.locate(w)
 	all := []string{p}
 	if !path.IsAbs(p) {

@@ -203,9 +203,9 @@ func (a *assessor) sync(c *call) {
 		} else {
 			a.copy(from, a.destination(from, to, len(sources) > 1), true)
 		}
-		if c.Has("--remove-source-files") {
-			a.delete(from, true)
-		}
+	}
+	for _, from := range c.pick("most if --remove-source-files") {
+		a.delete(from, true)
 	}
 	if !c.Has("--del|--delete*") {
 		return

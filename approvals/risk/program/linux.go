@@ -14,7 +14,7 @@ var linux = []Program{
 	{Names: "dkms", Risks: []Risk{{rule.Settings, "install|remove|uninstall"}}},
 	{Names: "hostnamectl timedatectl localectl", Risks: []Risk{{rule.Settings, "set-*; hostname *"}}},
 	{Names: "hostname", Style: Telling, Risks: []Risk{{rule.Settings, "*"}}},
-	{Names: "date", Values: "-d --date -r -f -s --set -v", Style: Inert, Does: []Effect{{Reads, "-f|--file"}}, Risks: []Risk{{rule.Settings, "-s|--set"}}},
+	{Names: "date", Values: "-d --date -r -f -s --set -v", Style: Inert, Model: Date, Does: []Effect{{Reads, "-f|--file"}}, Risks: []Risk{{rule.Settings, "-s|--set"}}},
 	{Names: "hwclock", Risks: []Risk{{rule.Settings, "--set|-w|--systohc|-s|--hctosys"}}},
 	{Names: "grub-install grub2-install update-grub grub-set-default grub-reboot lilo", Risks: []Risk{{rule.Settings, "always"}}},
 	{Names: "grub-mkconfig grub2-mkconfig", Values: "-o", Does: []Effect{{Writes, "-o"}}},

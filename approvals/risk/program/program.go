@@ -135,6 +135,7 @@ const (
 	Cat
 	Tee
 	Base64
+	Date
 	Copy
 	Move
 	Link
