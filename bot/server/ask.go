@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"sayso/approvals"
 	"sayso/bot/api"
@@ -16,9 +15,7 @@ func Ask(gate *approvals.Gate, caller approvals.Caller) http.Handler {
 		d, err := gate.Submit(ctx, caller, sub)
 		return api.Submitted{Decision: d, Standing: gate.StandingVersion()}, err
 	})
-	Handle(mux, api.Wait, func(ctx context.Context, w api.Waiter) (approvals.Decision, error) {
-		return gate.Wait(ctx, caller, w.ID, w.Secret, time.Duration(w.Seconds)*time.Second)
-	})
+	Handle(mux, api.Wait, (&waits{gate: gate, caller: caller}).wait)
 	Handle(mux, api.Withdraw, func(ctx context.Context, w api.Withdrawal) (approvals.Decision, error) {
 		return gate.Withdraw(ctx, caller, w.ID, w.Cause)
 	})
@@ -38,5 +35,5 @@ func Ask(gate *approvals.Gate, caller approvals.Caller) http.Handler {
 	Handle(mux, api.Backfill, func(ctx context.Context, b api.Backlog) (api.None, error) {
 		return api.None{}, gate.Backfill(ctx, caller, b.Entries)
 	})
-	return mux
+	return withParking(mux)
 }
