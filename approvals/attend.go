@@ -23,7 +23,7 @@ func (g *Gate) Attend(ctx context.Context, caller Caller, id string) (*Attendanc
 		unwatch()
 		return nil, err
 	}
-	leave := g.waiters.arrive(id, g.opts.Instance)
+	leave := g.waiters.arrive(id, g.opts.Instance, "")
 	a := &Attendance{Changed: changed, Left: r.Deadline.Sub(now), Leave: func(finished bool) {
 		unwatch()
 		leave(finished)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -14,49 +13,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"sayso/approvals"
 	"sayso/bot/api"
 	"sayso/bot/bottest"
 )
 
-// atTerminal starts sayso on a terminal of its own, whose screen is copied to a file in the project.
-func atTerminal(t *testing.T, box *bottest.Box, args ...string) (keyboard io.Writer, await func(pattern string) string) {
-	t.Helper()
-	cmd := box.Command("sayso", args...)
-	terminal, err := pty.Start(cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
-	screen, err := os.CreateTemp(box.Project, "screen")
-	if err != nil {
-		t.Fatal(err)
-	}
-	go func() { _, _ = io.Copy(screen, terminal) }()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-		_ = terminal.Close()
-		_ = screen.Close()
-	})
-	seen := 0
-	return terminal, func(pattern string) (match string) {
-		t.Helper()
-		box.Eventually("the terminal shows "+pattern, func() bool {
-			text, _ := os.ReadFile(screen.Name())
-			at := regexp.MustCompile(pattern).FindIndex(text[seen:])
-			if at != nil {
-				match, seen = string(text[seen+at[0]:seen+at[1]]), seen+at[1]
-			}
-			return at != nil
-		})
-		return match
-	}
-}
-
 // callPage makes a call as the review page's script does, and returns the secret in the answer, if any.
-func callPage(t *testing.T, address, token, name string, body map[string]any, wantStatus int) string {
+func callPage(t testing.TB, address, token, name string, body map[string]any, wantStatus int) string {
 	t.Helper()
 	encoded, _ := json.Marshal(body)
 	request, err := http.NewRequest(http.MethodPost, address+"api/"+name, bytes.NewReader(encoded))
@@ -90,11 +53,21 @@ func approveOnPage(t *testing.T, box *bottest.Box, address, token string) {
 	asking.Wait().Want(0)
 }
 
+// serveAndSignIn starts the daemon on a terminal, and uses the link that it prints there.
+func serveAndSignIn(t testing.TB, box *bottest.Box, flags ...string) (daemon *bottest.Terminal, address, token string) {
+	t.Helper()
+	daemon = box.OnTerminal(append([]string{"serve"}, flags...)...)
+	var link []string
+	box.Eventually("the daemon prints a link", func() bool {
+		link = regexp.MustCompile(`(http://127\.0\.0\.1:\d+/)#link=(\w+)\s`).FindStringSubmatch(daemon.Output())
+		return link != nil
+	})
+	return daemon, link[1], callPage(t, link[1], "", "sign-in/link", map[string]any{"secret": link[2]}, http.StatusOK)
+}
+
 func TestServeOnATerminalPrintsALinkThatSignsIn(t *testing.T) {
 	box := bottest.New(t)
-	_, await := atTerminal(t, box, "serve")
-	address, code, _ := strings.Cut(await(`http://127\.0\.0\.1:\d+/#link=\w+\s`), "#link=")
-	token := callPage(t, address, "", "sign-in/link", map[string]any{"secret": strings.TrimSpace(code)}, http.StatusOK)
+	_, address, token := serveAndSignIn(t, box)
 	box.Run("status").Want(0, address+" takes cards")
 	approveOnPage(t, box, address, token)
 }
@@ -110,12 +83,12 @@ func TestOpenOnATerminalSetsTheFirstPassphrase(t *testing.T) {
 	daemon := box.Serve()
 	box.Run("status").Want(0, "nobody can sign in yet")
 
-	keyboard, await := atTerminal(t, box, "open")
-	for _, step := range [][2]string{{"New passphrase", "short"}, {"at least 8 characters", passphrase}, {"again", passphrase}} {
-		await(step[0])
-		fmt.Fprintln(keyboard, step[1])
-	}
-	await("The passphrase is set")
+	open := box.OnTerminal("open")
+	open.AnswerHidden("New passphrase", "short")
+	open.Expect("at least 8 characters")
+	open.AnswerHidden("New passphrase", passphrase)
+	open.AnswerHidden("again", passphrase)
+	open.Wait().Want(0, "The passphrase is set")
 	box.Eventually("the browser starts", func() bool { return box.Exists("opened") })
 	address := pageAddress(box)
 	if opened, _ := os.ReadFile(box.Path("opened")); string(opened) != address+"\n" {
