@@ -23,8 +23,8 @@ func (g *Gate) Attend(ctx context.Context, caller Caller, id string) (*Attendanc
 		unwatch()
 		return nil, err
 	}
-	leave := g.waiters.arrive(id, g.opts.Instance, "")
-	a := &Attendance{Changed: changed, Left: r.Deadline.Sub(now), Leave: func(finished bool) {
+	due, leave := g.waiters.arrive(id, g.opts.Instance, "", time.Now().Add(r.Deadline.Sub(now)))
+	a := &Attendance{Changed: changed, Left: time.Until(due), Leave: func(finished bool) {
 		unwatch()
 		leave(finished)
 	}}
