@@ -51,8 +51,8 @@ func (c Controls) Stopped(s Scope) bool {
 var ErrNotStopped = errors.New("nothing to resume")
 
 const (
-	controlRows kv.Table[Controls] = "controls"
-	controlsKey                    = "now"
+	controlRows = kv.Table[Controls]("controls")
+	controlsKey = "now"
 )
 
 // cachedControls spares each check from decoding a row that seldom changes.

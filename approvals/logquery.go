@@ -35,16 +35,16 @@ func (g *Gate) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		collect := func(_ string, e Entry) (bool, error) {
+		collect := func(e Entry) (more bool) {
 			if q.matches(e) {
 				list = append(list, e)
 			}
-			return q.Limit == 0 || len(list) < q.Limit, nil
+			return q.Limit == 0 || len(list) < q.Limit
 		}
 		prefix := q.indexPrefix()
 		span := kv.Range{From: prefix + kv.Number(from), To: prefix + kv.Number(to), Reverse: !q.Oldest}
 		if prefix == "" {
-			err = entries.Scan(tx, span, collect)
+			err = entries.Scan(tx, span, func(_ string, e Entry) (bool, error) { return collect(e), nil })
 			return list, err
 		}
 		err = tx.Scan(string(entryIndex), span, func(key string, _ []byte) (bool, error) {
@@ -52,7 +52,7 @@ func (g *Gate) Log(ctx context.Context, q LogQuery) ([]Entry, error) {
 			if err != nil {
 				return false, err
 			}
-			return collect(key, e)
+			return collect(e), nil
 		})
 		return list, err
 	})

@@ -11,8 +11,8 @@ import (
 const Format = 1
 
 const (
-	meta      kv.Table[int] = "meta"
-	formatKey               = "format"
+	meta      = kv.Table[int]("meta")
+	formatKey = "format"
 )
 
 func stampFormat(tx kv.Tx) error { return meta.Put(tx, formatKey, Format) }

@@ -78,7 +78,7 @@ func decode(body []byte, mostValues int, in any) error {
 		err = errors.New("more follows the first object")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%w: the body is not this call's JSON (%.200s); see docs/api.md", approvals.ErrInvalid, err)
+		return fmt.Errorf("%w: the body is not this call's JSON (%.200s); see docs/api.md", approvals.ErrInvalid, err.Error())
 	}
 	return nil
 }

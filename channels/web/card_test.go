@@ -40,7 +40,7 @@ func (r *rig) card(token, id string) drawn {
 }
 
 // press taps buttons in turn. Words for a button follow its label and a bar.
-func (r *rig) press(token, id string, labels ...string) drawn {
+func (r *rig) press(token, id string, labels ...string) {
 	r.t.Helper()
 	d := r.card(token, id)
 	var taps []object
@@ -54,7 +54,6 @@ func (r *rig) press(token, id string, labels ...string) drawn {
 		taps = append(taps, object{"data": buttons[i].Data, "words": words})
 		d = decoded[drawn](r.call(token, "tap", object{"id": id, "taps": taps}))
 	}
-	return d
 }
 
 // forge sends a tap that no button stands for.

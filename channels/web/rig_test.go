@@ -298,6 +298,7 @@ func (r *rig) dial(token, origin string) (*websocket.Conn, int) {
 	conn, answer, _ := dialer.Dial("ws"+strings.TrimPrefix(r.stage.URL, "http")+"/api/live", http.Header{"Origin": {origin}})
 	if answer == nil {
 		r.t.Fatal("the page does not answer")
+		return nil, 0
 	}
 	_ = answer.Body.Close()
 	return conn, answer.StatusCode

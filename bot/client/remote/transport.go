@@ -101,4 +101,4 @@ func (t *Transport) explain(err error) error {
 // unreached is the failure of a call that no daemon has seen.
 type unreached struct{ error }
 
-func (unreached) Is(target error) bool { return target == client.ErrNotRunning } //nolint:errorlint // this is what errors.Is calls
+func (unreached) Is(target error) bool { return target == client.ErrNotRunning }
