@@ -347,6 +347,7 @@ func runAJob(_ *testing.T, v *visit) {
 	v.see(".job", "It has not run yet.")
 	v.press("Run now")
 	v.see(".run", "Succeeded")
+	v.see(".job .about .facts", "Succeeded") // until then the rows below may still move
 	v.click(".run summary", "#1")
 	v.see(".run pre", "wrote <b>report.html</b>")
 	v.press("Pause")

@@ -56,7 +56,7 @@ function describe(job) {
     h("pre", { tabindex: "0" }, job.work),
     facts({
       "Next run": job.next ? moment(job.next) : "None",
-      "Last run": job.last && h("span", `${moment(job.last.ended)} `, pill(job.last.outcome)),
+      "Last run": job.last ? h("span", `${moment(job.last.ended)} `, pill(job.last.outcome)) : "None",
       Schedule: h("span", h("code", job.schedule), job.zone && ` in ${job.zone}`),
       Agent: job.agent,
       Folder: job.dir,
