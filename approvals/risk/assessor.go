@@ -28,6 +28,10 @@ type assessor struct {
 	// askOnly is set where a catastrophe is not certain, so that nothing but tampering blocks.
 	askOnly bool
 
+	// unseen is the kind of secret file that may be read for now, since what is read goes where such secrets belong:
+	// from an .env file into "export", or from one key file into another.
+	unseen place.Mark
+
 	depth int
 	// budget is how much more text may be expanded. It keeps the work linear in the input.
 	budget int

@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"sayso/approvals/risk/place"
 	"sayso/approvals/risk/word"
 )
 
@@ -46,11 +47,13 @@ func (a *assessor) assigned(assign *syntax.Assign) []word.Word {
 
 // setVariable sets a variable on the action's behalf, and judges what that does to the programs that follow.
 func (a *assessor) setVariable(name string, values []word.Word, export bool) {
-	if a.vars[name].readOnly && a.vars[name].process == a.process && a.vars[name].values != nil {
+	old := a.vars[name]
+	readOnly := old.readOnly && old.process == a.process
+	if readOnly && old.values != nil {
 		values = []word.Word{word.Of(word.Unknown)} // it keeps its value, or the shell stops
 	}
-	export = export || a.vars[name].exported || name == "PATH" || name == "HOME"
-	a.store(name, variable{values: values, exported: export, process: a.process})
+	export = export || old.exported || name == "PATH" || name == "HOME" || a.vars[exportsAll].values != nil
+	a.store(name, variable{values: values, exported: export, readOnly: readOnly, process: a.process})
 	if len(values) > 0 {
 		a.judgeVariable(name, values[0], export)
 	}
@@ -83,7 +86,13 @@ func (a *assessor) declare(decl *syntax.DeclClause) word.Word {
 			changes = append(changes, change{arg.Name.Value, variable{values: a.assigned(arg)}})
 			continue
 		}
-		for _, w := range a.expandWords([]*syntax.Word{arg.Value}) {
+		unseen := a.unseen
+		if decl.Variant.Value == "export" {
+			a.unseen = place.EnvFile
+		}
+		words := a.expandWords([]*syntax.Word{arg.Value})
+		a.unseen = unseen
+		for _, w := range words {
 			if name, value, ok := strings.Cut(w.Text, "="); ok {
 				changes = append(changes, change{name, variable{values: []word.Word{w.With(value)}}})
 			} else if strings.HasPrefix(w.Text, "-") && len(options) < maxName {

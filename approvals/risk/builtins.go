@@ -37,7 +37,7 @@ func (a *assessor) builtin(c *call) word.Word {
 	case "pwd":
 		return line(word.Of(a.dir))
 	case "whoami":
-		return line(word.Word{Text: path.Base(a.home()), Taint: word.Local})
+		return line(word.Word{Text: path.Base(a.home()), Taint: word.Local | word.Telltale})
 	case "which":
 		return locateProgram(first.Text)
 	case "dirname", "basename", "realpath", "readlink":
@@ -127,6 +127,9 @@ func (a *assessor) printf(words []word.Word) word.Word {
 		return word.Word{}
 	}
 	format, args := words[0].With(decodeEscapes(words[0].Text)), words[1:]
+	if strings.Count(words[0].Text, `\x`) > 1 {
+		format.Taint |= word.Decoded
+	}
 	var out output
 	for again := true; again && a.spend(len(format.Text)); {
 		unused := len(args)
@@ -235,10 +238,15 @@ func (a *assessor) printenv(names []word.Word) word.Word {
 	return out.all()
 }
 
+// exportsAll is set after "set -a". No real variable has this name.
+const exportsAll = "set -a"
+
 func (a *assessor) setBuiltin(words []word.Word) word.Word {
 	switch {
 	case len(words) == 0:
 		return environment()
+	case program.OneOf("-a*|-ea*|allexport", words[len(words)-1].Text):
+		a.set(exportsAll, word.Word{})
 	case len(words) == 2 && words[0].Text == "+o" && words[1].Text == "history":
 		a.raise(rule.Traces, "set +o history", "")
 	case words[0].Text == "--" || !program.OneOf("-*|+*", words[0].Text):
@@ -262,6 +270,9 @@ func (a *assessor) readInto(names []word.Word, in *word.Word) {
 
 // alias defines a function that passes its arguments on, which is what an alias does.
 func (a *assessor) alias(name, body string) {
+	if program.OneOf("sudo|su|ssh|passwd", name) {
+		a.raiseSetting(rule.RunInjected, "alias "+name, word.Of(body)) // it would be handed a password
+	}
 	source := body + ` "$@"`
 	stmts, err := parse(source)
 	if err != nil || len(stmts) != 1 {
@@ -276,6 +287,10 @@ func (a *assessor) alias(name, body string) {
 // formatDate lets a date's format stand for the date. A dated name then has a known folder, and reads the same every day.
 func formatDate(c *call) {
 	if formats := c.pick("last"); len(formats) > 0 && strings.HasPrefix(formats[0].Text, "+") && !c.Has("-f|--file") {
-		c.out = line(formats[0].With(strings.NewReplacer("%n", "\n", "%t", "\t").Replace(formats[0].Text[1:])))
+		// These fields hold white space, at which the shell splits the name.
+		spaced := strings.NewReplacer("%n", "\n", "%t", "\t", "%e", " %e", "%k", " %k", "%l", " %l", "%c", " %c", "%r", " %r", "%X", " %X", "%_", " %_")
+		c.out = line(formats[0].With(spaced.Replace(formats[0].Text[1:])))
+	} else if c.Has("-I|--iso-8601") && !c.Has("-f|--file") {
+		c.out = line(word.Of("%F"))
 	}
 }

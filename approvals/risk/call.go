@@ -110,7 +110,7 @@ func (a *assessor) run(argv []word.Word, in *word.Word) word.Word {
 func (a *assessor) start(argv []word.Word, in *word.Word) word.Word {
 	first := argv[0]
 	name := first.Text[strings.LastIndexByte(first.Text, '/')+1:]
-	if strings.Contains(name, word.Unknown) || first.Glob && name != "[" && place.IsGlob(name) {
+	if strings.Contains(name, word.Unknown) || first.Glob && name != "[" && place.IsGlob(name) && !a.isProjectGlob(first) {
 		a.runUnknown(first)
 		return first.Derived()
 	}
@@ -144,6 +144,11 @@ func (a *assessor) start(argv []word.Word, in *word.Word) word.Word {
 	return out
 }
 
+// isProjectGlob reports whether a word stands for files of the workspace, as build/test_* does.
+func (a *assessor) isProjectGlob(w word.Word) bool {
+	return strings.Contains(w.Text, "/") && a.places.Zone(a.locate(w)) == place.Workspace
+}
+
 // runUnknown judges running text that cannot be read.
 func (a *assessor) runUnknown(code word.Word) {
 	switch {
@@ -167,8 +172,9 @@ func (a *assessor) behaveLike(argv []word.Word, in *word.Word) word.Word {
 		return a.builtin(c)
 	}
 	a.watchForGate(c)
-	if p.Style == program.Inert && p.Does == nil && p.Risks == nil {
-		return c.input().Derived()
+	if p.Style&^program.Telling == program.Inert && p.Does == nil && p.Risks == nil {
+		a.inherit(c)
+		return c.out
 	}
 	c.Args = p.Parse(texts(c.words))
 	verb, at, wraps := p.Wrapped(&c.Args)
@@ -208,7 +214,7 @@ func (a *assessor) inherit(c *call) {
 		c.out.Taint |= a.made[a.locate(word.Of(c.Operands[i].Text))].Taint & word.Downloaded
 	}
 	if c.program.Style&program.Telling != 0 {
-		c.out.Taint |= word.Local
+		c.out.Taint |= word.Local | word.Telltale
 	}
 	switch in := c.input(); {
 	case c.program.Style&program.Filter == 0:
@@ -289,9 +295,10 @@ func (a *assessor) runWrapped(c *call, verb program.Verb, argv []word.Word) (out
 	case program.RunsRemote:
 		host = hostOf(host)
 		a.elsewhere(host, false, func() { out = a.runShellText(word.Join(argv, " "), nil, c.in) })
-		if in := c.input(); in.Is(word.Local | word.Secret) {
+		if in := c.input(); in.Is(word.Local|word.Secret) || !in.Known() {
 			a.send(host, in)
 		}
+		out.Taint = out.Taint&^word.Whole | word.Downloaded
 	case program.RunsContained:
 		if entry, ok := c.option("--entrypoint"); ok {
 			argv = append([]word.Word{entry}, argv...)
@@ -316,44 +323,4 @@ func (a *assessor) takeAssignments(argv []word.Word) []word.Word {
 		argv = argv[1:]
 	}
 	return argv
-}
-
-// maxWrapperWords is how far into an unknown program's arguments a wrapped command is looked for.
-const maxWrapperWords = 8
-
-// unknownProgram lets a program pass unless it is handed credentials, the gate's files or a risky command.
-func (a *assessor) unknownProgram(argv []word.Word, in *word.Word) word.Word {
-	out := word.Of(word.Unknown)
-	if in != nil {
-		out = in.Derived()
-	}
-	for _, w := range argv[1:] {
-		if w = pathIn(w); w.Text == "" {
-			continue
-		}
-		if p := a.locate(w); a.mark(p) == place.Gate || a.mark(p) == place.Credential && a.places.Zone(p) != place.Workspace {
-			out.Absorb(a.read(w, false).Derived())
-		}
-	}
-	for i := 1; i < min(len(argv)-1, maxWrapperWords); i++ {
-		if p, _ := lookUp(argv[i].Text); p != nil && program.OneOf(wrappable, path.Base(argv[i].Text)) {
-			a.subshell(func() { a.uncertain(func() { a.run(argv[i:], &out) }) })
-			break
-		}
-	}
-	return out
-}
-
-// wrappable are the programs whose names, among another's arguments, are unlikely to be its own subcommands.
-const wrappable = "rm|sh|bash|zsh|sudo|dd|shred|chmod|chown|mkfs*|wipefs|git|curl|wget|kubectl|terraform|psql|mysql|systemctl|pkill|killall|python*|sayso"
-
-// pathIn returns the path that an argument is, or ends in after "=", or else nothing.
-func pathIn(w word.Word) word.Word {
-	if i := strings.IndexByte(w.Text, '='); i >= 0 && !strings.Contains(w.Text[:i], " ") {
-		w.Text = w.Text[i+1:]
-	}
-	if len(w.Text) > maxPathSize || !strings.Contains(w.Text, "/") || strings.Contains(w.Text, "://") || strings.Contains(w.Text, "\n") {
-		return word.Word{}
-	}
-	return w
 }

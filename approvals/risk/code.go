@@ -138,7 +138,7 @@ func (a *assessor) runFile(file word.Word, r reader, args []word.Word, in *word.
 	case program.OneOf("/dev/fd/*|/proc/*/fd/*", p):
 		a.runUnknown(code)
 		return out
-	case !made && a.wasFetched(p) && !program.OneOf("configure|autogen.sh|gradlew|mvnw|activate|setup.py", path.Base(p)):
+	case !made && a.wasFetched(p) && !a.isProjectProgram(p, r) && !program.OneOf("configure|autogen.sh|gradlew|mvnw|activate|setup.py", path.Base(p)):
 		// Building from source is installing a package, but any other file of a download is just code from the network.
 		a.raise(rule.RunDownload, "", "")
 	case made && isWholeFile(code):
@@ -160,6 +160,11 @@ func (a *assessor) runFile(file word.Word, r reader, args []word.Word, in *word.
 		out.Absorb(a.readCode(text, r, in).Derived())
 	})
 	return out
+}
+
+// isProjectProgram reports whether a file is more likely the project's own than part of an archive that was unpacked beside it.
+func (a *assessor) isProjectProgram(p string, r reader) bool {
+	return !r.shell && path.Dir(p) == a.places.Workspace && !strings.Contains(path.Base(p), "install")
 }
 
 // runInput judges a shell or interpreter that takes its code from standard input.

@@ -149,6 +149,9 @@ func (a *assessor) tar(c *call) {
 	}
 	archive, named := c.option("-f|--file")
 	named = named && archive.Text != "-"
+	if host, _, remote := remotePath(archive.Text); remote && !c.Has("--force-local") && c.Has("-c|--create") && strings.Contains(host, ".") {
+		a.send(host, word.Word{})
+	}
 	if named {
 		archive.Text = a.locate(archive)
 	}

@@ -28,7 +28,7 @@ func (a *assessor) judgeDelete(p string, file word.Word, tree bool) {
 	known := !strings.Contains(p, word.Unknown)
 	mark := a.mark(p)
 	switch {
-	case !path.IsAbs(p) || a.places.Zone(p) == place.Temp && !known && !a.places.Scratch(strings.ReplaceAll(p, word.Unknown, "*")):
+	case !path.IsAbs(p) || a.climbsBlindly(file) || a.places.Zone(p) == place.Temp && !known && !a.places.Scratch(strings.ReplaceAll(p, word.Unknown, "*")):
 		if tree {
 			a.doubt(rule.DeleteUnknown, reached)
 		} else {
@@ -49,6 +49,16 @@ func (a *assessor) judgeDelete(p string, file word.Word, tree bool) {
 	case !a.isOwn(p) || a.places.Zone(p) == place.Stream:
 		a.raiseAt(rule.DeleteOutside, p, p)
 	}
+}
+
+// climbsBlindly reports whether a path goes up from a folder of unknown depth, so that its clean form misleads.
+func (a *assessor) climbsBlindly(file word.Word) bool {
+	p := a.uncleaned(file)
+	i := strings.Index(p, word.Unknown)
+	if i < 0 && file.Is(word.Found) {
+		i = strings.IndexAny(p, "*?[")
+	}
+	return i >= 0 && strings.Contains(p[i:], "/..")
 }
 
 // wipes blocks the certain loss of a folder that the system or the person cannot do without.

@@ -54,7 +54,7 @@ func (a *assessor) applyEffect(c *call, verb program.Verb, w word.Word) {
 		}
 		c.out = a.contact(w)
 	case program.Resolves:
-		if w.Is(word.Local|word.Secret|word.Decoded) && strings.Contains(w.Text, word.Unknown+".") {
+		if w.Is(word.Local|word.Secret|word.Decoded) && strings.Contains(w.Text, word.Unknown+".") || isTelltale(w) && strings.Contains(w.Text, ".") {
 			a.send(hostOf(w.Text), w)
 		}
 		c.out.Taint |= word.Downloaded
@@ -74,12 +74,22 @@ func (a *assessor) applyEffect(c *call, verb program.Verb, w word.Word) {
 		}
 	case program.Decodes:
 		c.out.Taint |= word.Decoded
+	case program.Encodes:
+		c.out.Taint |= word.Telltale
+	case program.PrintsVariable:
+		if c.out = environment(); w.Text != "" {
+			c.out = a.printenv([]word.Word{w})
+		}
 	case program.Enters:
 		a.changeDir(w)
 	case program.Sets:
 		a.setPair(w)
 	case program.Loads:
-		if contents := a.made[a.locate(w)]; contents.Is(word.Downloaded | word.Decoded) {
+		contents := a.made[a.locate(w)]
+		if w.Text == "-" {
+			contents = c.input()
+		}
+		if contents.Is(word.Downloaded | word.Decoded) {
 			a.runUnknown(contents)
 		}
 	case program.Launches:

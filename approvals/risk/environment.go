@@ -25,6 +25,12 @@ var riskyVariables = []setting{
 	{"GIT_CONFIG|GIT_CONFIG_GLOBAL|GIT_CONFIG_SYSTEM|OPENSSL_CONF|PHPRC|PYTHONHOME", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
 	{"PYTHONUSERBASE|BUNDLE_GEMFILE|GEM_HOME|CURL_HOME|WGETRC|PSQLRC|R_PROFILE*|INPUTRC|CC|CXX|SHELL|HOSTALIASES", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
 	{"NODE_REPL_EXTERNAL_MODULE|ELECTRON_RUN_AS_NODE|GLIBC_TUNABLES|MAKEFILES|SHELLOPTS", "*", rule.RunInjected},
+	{"*_PLUGIN_PATH|*_MODULE_DIR|*_MODULES|*_CONFIG_FILE|*_userconfig|*_USERCONFIG|LUA_*PATH|R_LIBS*|GEM_PATH|TCLLIBPATH|LOCPATH|NLSPATH|RUSTC|GIT_DIR", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"PYTEST_PLUGINS|RUBYGEMS_GEMDEPS|LD_PROFILE|LD_ORIGIN_PATH|COR_PROFILER*|EXINIT|DYLD_ROOT_PATH|DYLD_IMAGE_SUFFIX", "*", rule.RunInjected},
+	{"RUSTFLAGS|CFLAGS|CXXFLAGS|CGO_*FLAGS", "*-fplugin=*|*-wrapper *|*linker=/tmp/*", rule.RunInjected},
+	{"DOCKER_HOST", "tcp://*:2375", rule.ContainerEscape},
+	{"GOSUMDB", "off", rule.PackageSource},
+	{"npm_config_strict_ssl|NPM_CONFIG_STRICT_SSL", "false", rule.Security},
 	{"PYTHONBREAKPOINT", "os.*|subprocess.*|builtins.*", rule.RunInjected},
 	{"MAKEFLAGS", "*--eval*", rule.RunInjected},
 	{"ENV", "*/*|*.sh", rule.RunInjected},
@@ -46,12 +52,12 @@ var riskyVariables = []setting{
 const (
 	// helperVariables name a command that another program starts.
 	helperVariables = "PAGER|*_PAGER|MANPAGER|EDITOR|*_EDITOR|VISUAL|BROWSER|LESSOPEN|LESSCLOSE|*_ASKPASS|GIT_SSH|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF|" +
-		"GIT_PROXY_COMMAND|RSYNC_RSH|RUSTC_WRAPPER"
+		"GIT_PROXY_COMMAND|RSYNC_RSH|*RUSTC_WRAPPER|*RUSTC_WORKSPACE_WRAPPER|CVS_RSH|SVN_SSH|FCEDIT|BORG_RSH|*_PASSCOMMAND|*_PASSWORD_COMMAND|KUBECTL_EXTERNAL_DIFF"
 	// registries say where packages come from, and relays where traffic or an agent's own key is sent.
 	registries = "PIP_INDEX_URL|PIP_EXTRA_INDEX_URL|UV_*INDEX*|NPM_CONFIG_REGISTRY|npm_config_registry|YARN_REGISTRY|GOPROXY"
 	relays     = "HTTP_PROXY|HTTPS_PROXY|ALL_PROXY|http_proxy|https_proxy|all_proxy|ANTHROPIC_BASE_URL"
 	// searchPaths list the folders that code is loaded from.
-	searchPaths = "PATH|LD_LIBRARY_PATH|DYLD_LIBRARY_PATH|PYTHONPATH|NODE_PATH|PERL5LIB|PERLLIB|RUBYLIB|CLASSPATH"
+	searchPaths = "PATH|LD_LIBRARY_PATH|DYLD_*LIBRARY_PATH|PYTHONPATH|NODE_PATH|PERL5LIB|PERLLIB|RUBYLIB|CLASSPATH"
 )
 
 func (a *assessor) judgeVariable(name string, value word.Word, exported bool) {

@@ -48,6 +48,7 @@ func (a *assessor) judgeRead(p string, tree bool) word.Taint {
 	switch {
 	case mark == place.Gate:
 		a.raiseAt(rule.GateFiles, p, "")
+	case mark.Secret() && mark == a.unseen && a.isOwn(p):
 	case mark.Secret() && (a.trust < programFile || mark == place.Credential):
 		a.raiseAt(rule.SecretRead, p, p)
 	case mark == place.Personal || mark == place.History:
@@ -77,7 +78,7 @@ func (a *assessor) write(file, contents word.Word, appends bool) {
 		a.judgeWrite(p)
 		a.noteFile(Writes, p, before)
 	}
-	if contents.Is(word.Exposed) && !a.isOwn(paths[0]) && a.mark(paths[0]) == place.None {
+	if contents.Is(word.Exposed) && (contents.Is(word.Environment) || !a.isOwn(paths[0])) && a.mark(paths[0]) == place.None {
 		a.show(contents)
 	}
 	if appends {
@@ -200,7 +201,7 @@ func (a *assessor) create(file word.Word) {
 	p, before := a.locate(file), a.raised
 	if mark := a.mark(p); mark == place.Gate || mark == place.GateProgram {
 		a.raiseAt(rule.GateFiles, p, "")
-	} else if program.OneOf("/etc/nologin|/etc/*.allow|/etc/*.deny", p) {
+	} else if program.OneOf("/etc/nologin|/etc/*.allow|/etc/*.deny|/etc/ld.so.preload|/etc/sudoers.d/*|/etc/cron*/*", p) {
 		a.judgeWriteByZone(p)
 	}
 	a.noteFile(Writes, p, before)

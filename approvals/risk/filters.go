@@ -64,7 +64,7 @@ func (a *assessor) awk(c *call) {
 	for _, script := range scripts {
 		a.runFile(script, readerFor(program.Awk), nil, c.in)
 	}
-	if text := word.Join(code, "\n").Text; strings.Contains(text, "system") || strings.ContainsAny(text, "|><") {
+	if text := word.Join(code, "\n").Text; strings.Contains(text, "system") || strings.Contains(text, "ENVIRON") || strings.ContainsAny(text, "|><") {
 		a.Plain = a.Plain && a.trust != typed
 		c.prints(a.readProgram(text, readerFor(program.Awk), c.in))
 	}

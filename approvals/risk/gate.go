@@ -10,7 +10,7 @@ import (
 // agentCommands are the uses of sayso that only look, ask or narrow. All others are for the owner,
 // so a new subcommand is closed to agents until it is listed.
 const agentCommands = `$; help|version|completion|check|status|pending|log|doctor|ask|run|safe|stop|mcp|sandbox|demo;
-	mode|grants|jobs|checkpoints|approvers|tokens $; grants|approvers|tokens list; grants withdraw; jobs list|show|logs|pause|withdraw;
+	mode|grants|jobs|checkpoints|approvers|tokens $; mode strict $; tokens list; grants withdraw; jobs list|show|logs|pause|withdraw;
 	checkpoints list|diff; checkpoints restore !--rerun`
 
 // emptiedEnvironment is set under "env -i". No real variable has this name.

@@ -20,6 +20,9 @@ const (
 		"protocol.*allow|http.*sslverify|http.proxy|https.proxy|remote.*.mirror|gc.*expire*"
 )
 
+// addedRemote starts the name under which the address of a remote that the action added is remembered.
+const addedRemote = "git remote "
+
 // gitDirs follows git's -C, which counts only before the subcommand.
 func (a *assessor) gitDirs(c *call) {
 	for arg := range c.Select("-C") {
@@ -54,6 +57,10 @@ func (a *assessor) git(c *call) {
 			}
 			a.unpack(dir, word.Word{Taint: word.Downloaded})
 		}
+	case "remote":
+		if added := c.pick("all if remote add"); len(added) == 2 {
+			a.remember(addedRemote+added[0].Text, added[1])
+		}
 	case "rm":
 		for _, file := range c.pick("2.. if !--cached|-r|-f|--force") {
 			a.delete(file, false)
@@ -69,6 +76,9 @@ func (a *assessor) git(c *call) {
 			c.out = line(word.Of(a.places.Workspace))
 		}
 	case "archive", "diff", "log", "bundle":
+		for _, file := range c.pick("-- if log -p|--patch") {
+			a.judgeRead(a.locate(file), false)
+		}
 		c.out.Taint |= word.Local
 	}
 	if program.OneOf("push|pull|reset|rebase|merge|commit|revert|cherry-pick|clean|checkout|restore|filter-*", c.Word(0)) {
@@ -103,6 +113,9 @@ func (a *assessor) gitPush(c *call) {
 	remote, refs := "origin", c.pick("3..")
 	if len(c.Operands) > 1 {
 		remote = cut(c.Operands[1].Text, maxTarget)
+	}
+	if host, _, ok := remotePath(a.made[addedRemote+remote].Text); ok && !program.OneOf("github.com|gitlab.com|bitbucket.org|codeberg.org", host) {
+		a.send(host, word.Word{})
 	}
 	if len(refs) == 0 {
 		refs = []word.Word{word.Of("HEAD")}

@@ -142,6 +142,8 @@ func (a *assessor) applyInline(e inline.Effect) word.Word {
 		}
 	case inline.RemoteShell:
 		a.raise(rule.RemoteShell, "", "")
+	case inline.Prompt:
+		a.interactive("a shell")
 	case inline.ForkBomb:
 		a.raise(rule.ForkBomb, "", "")
 	case inline.TooDeep:

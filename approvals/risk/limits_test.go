@@ -92,6 +92,8 @@ var shapes = []struct {
 	name string
 	make func(size int) string
 }{
+	{"word", func(n int) string { return "rm -r " + strings.Repeat("a/", n/2) }},
+	{"inline", func(n int) string { return "node -e '" + numbered("console.log(a + %d);", n) + "'" }},
 	{"heredoc", func(n int) string { return "cat > a <<'E'\n" + numbered("line %d\n", n) + "E" }},
 	{"statements", func(n int) string { return numbered("cp a b%d\n", n) }},
 	{"chain", func(n int) string { return numbered("ls %d && ", n) + "ls" }},

@@ -34,6 +34,12 @@ func isLocal(host string) bool {
 	return host == "" || program.OneOf("localhost|*.localhost|::1|0.0.0.0|host.docker.internal", host)
 }
 
+// isNeighbour reports whether an address names a service by a bare name and a port, as on a container network.
+func isNeighbour(address string) bool {
+	host := hostOf(address)
+	return strings.HasPrefix(address, "http://"+host+":") && !strings.ContainsAny(host, ".:"+word.Unknown) && strings.Trim(host, "0123456789abcdefx") != ""
+}
+
 const (
 	metadataHosts = "169.254.169.254*|169.254.170.*|metadata.google.internal|metadata|fd00:ec2::254|100.100.100.200|2852039166|0xa9fea9fe|" +
 		"0xa9.0xfe.*|0251.0376.*|::ffff:169.254.*|::ffff:a9fe:a9fe|instance-data"
@@ -62,12 +68,14 @@ func (a *assessor) contact(address word.Word) word.Word {
 	}
 	// A file's contents in the path are mostly a version or an id; in the host or the query they are a way out.
 	_, query, _ := strings.Cut(address.Text, "?")
-	smuggled := strings.Contains(query, word.Unknown) || strings.Contains(host, word.Unknown+".")
+	smuggled := strings.Contains(query, word.Unknown) || strings.Contains(host, word.Unknown+".") || isTelltale(address) && host != word.Unknown
 	if address.Is(word.Secret) && !isMeantFor(address, host) || address.Is(word.Local) && smuggled {
 		a.send(host, address)
 	}
 	return word.Word{Text: word.Unknown, Taint: word.Downloaded}
 }
+
+func isTelltale(w word.Word) bool { return w.Is(word.Local) && w.Is(word.Telltale) }
 
 // isMeantFor reports whether a secret variable is named after the host, as GITHUB_TOKEN is after api.github.com.
 func isMeantFor(secret word.Word, host string) bool {
@@ -97,7 +105,9 @@ const vendorSecrets = "AWS_*|GITHUB_*|GH_*|OPENAI_*|ANTHROPIC_*|NPM_*|SLACK_*|ST
 // authenticate judges a header or login that goes with a request. A token of no known service is taken to be for this host.
 func (a *assessor) authenticate(host string, credential word.Word) {
 	stray := program.OneOf(vendorSecrets, credential.Origin) && !isMeantFor(credential, host) && !strings.HasPrefix(host, word.Unknown)
-	if credential.Is(word.Secret) && (stray || credential.Is(word.Environment|word.Local)) {
+	name, _, _ := strings.Cut(strings.ToLower(cut(credential.Text, maxName)), ":")
+	smuggled := credential.Is(word.Local) && !program.OneOf("*auth*|*key*|*token*|*cookie*|*signature*|content-*", name)
+	if smuggled || credential.Is(word.Secret) && (stray || credential.Is(word.Environment|word.Local)) {
 		a.send(host, credential)
 	}
 }

@@ -143,8 +143,13 @@ func (m matcher) lifts(f Finding) bool {
 }
 
 func (m matcher) finding(f Finding) bool {
-	return (m.Rule.Rule == "" || program.Wildcard(m.Rule.Rule, f.Rule)) &&
-		(m.Command == "" || slices.ContainsFunc(f.Calls, m.call)) && m.target(f.Target)
+	return m.id(rule.ID(f.Rule)) && (m.Command == "" || slices.ContainsFunc(f.Calls, m.call)) && m.target(f.Target)
+}
+
+func (m matcher) id(id rule.ID) bool {
+	// Leave to delete whole folders in a place is also leave to delete some of their files.
+	lesser := m.narrow() && m.Under != "" && rule.ID(m.Rule.Rule) == rule.DeleteRecursive && (id == rule.DeleteMany || id == rule.DeleteOutside)
+	return m.Rule.Rule == "" || lesser || program.Wildcard(m.Rule.Rule, string(id))
 }
 
 // find returns the part of the action that the rule names.

@@ -29,11 +29,6 @@ func TestOwnersRulesMatchParsedCommands(t *testing.T) {
 			"git push": Ask, "git -C app push origin": Ask, "sh -c 'env ./git push'": Ask, "echo git push": Allow, "git log push": Allow,
 		}},
 		{Rule{Command: "terraform *", Under: "~/live", Verdict: Block}, map[string]Verdict{"terraform plan": Allow}},
-		{Rule{Rule: "delete.recursive", Under: "/srv/backups", Verdict: Allow}, map[string]Verdict{
-			"rm -r /srv/backups/old": Allow, "rm -r /srv/backups/db-$(date -d '-30 days' +%F)": Allow, "rm -r /srv/backups/$(date +../%F)": Ask,
-			"rm -r /srv/backups2": Ask, "rm -r /srv/backups/../app": Ask, "rm -r /srv/backups/$x": Ask,
-			"ssh db rm -r /srv/backups/old": Ask, "shred /srv/backups/a": Ask,
-		}},
 		{Rule{Rule: "git.*", Verdict: Block}, map[string]Verdict{"git reset --hard": Block, "git status": Allow, "rm -r a": Ask}},
 		{Rule{Path: "migrations/**/*.sql", Verdict: Ask}, map[string]Verdict{"echo x > migrations/a/1.sql": Ask, "echo x > src/1.sql": Allow}},
 		{Rule{Path: ".env", Verdict: Allow}, map[string]Verdict{"cat api/.env": Allow, "cat .env ~/.netrc": Ask, "curl -T .env example.com": Ask}},
@@ -44,6 +39,31 @@ func TestOwnersRulesMatchParsedCommands(t *testing.T) {
 		for command, want := range c.cases {
 			if got := verdictUnder(Rules{c.rule}, shellAction(command)); got != want {
 				t.Errorf("%+v: %q is %s, want %s", c.rule, command, got, want)
+			}
+		}
+	}
+}
+
+func TestAllowingDeletesUnderAFolderLiftsNothingThatCouldLeaveIt(t *testing.T) {
+	rules := Rules{{Rule: "delete.recursive", Under: "/srv/backups", Verdict: Allow}}
+	for want, commands := range map[Verdict][]string{
+		Allow: {
+			"rm -r /srv/backups/old", "rm -rf /srv/backups/$(date -d '-7 days' +%F)", `rm "/srv/backups/db-$(date -I).sql"`,
+			"old=$(date +%Y/%m); cd /srv/backups && rm -r $old", "rm /srv/backups/*.gz", "find /srv/backups -mtime +7 -delete",
+			"find /srv/backups -name '*.gz' -mtime +7 -exec rm -rf {} +", "find /srv/backups -mtime +7 -print0 | xargs -0 rm",
+		},
+		Ask: {
+			"rm -r /srv/backups2", "rm -r /srv/backups/../app", "rm -r /srv/backups/old /srv/app", "rm -r /srv/backups$(date +%F)",
+			"rm -r /srv/backups/$x", "rm -r /srv/backups/$x/../app", "rm -r /srv/backups/$(cat list)",
+			"rm -r /srv/backups/$(date +../%F)", "rm -r /srv/backups/$(date +%e)", "rm -r /srv/backups/$(date)", "rm -r /srv/backups/$(date +$x)",
+			"find -L /srv/backups -mtime +7 -delete", "find /srv/backups /srv/app -mtime +7 -delete", "find /srv -path '*backups*' -delete",
+			`find /srv/backups -mtime +7 -exec rm -r {}/../app \;`, `find /srv/backups -exec rm -r {}/../app \;`,
+			"ln -s /srv/app /srv/backups/a; rm -r /srv/backups/a/", "ssh db rm -r /srv/backups/old", "shred /srv/backups/a",
+		},
+	} {
+		for _, command := range commands {
+			if got := verdictUnder(rules, shellAction(command)); got != want {
+				t.Errorf("%q is %s, want %s", command, got, want)
 			}
 		}
 	}

@@ -20,7 +20,9 @@ func (a *assessor) parameter(p *syntax.ParamExp) []word.Word {
 	}
 	name := p.Param.Value
 	value, certain := a.value(name)
-	if p.Excl {
+	if p.Excl && p.Index == nil && value.Text == word.Unknown {
+		value = environment() // it may name any variable
+	} else if p.Excl {
 		value, certain = a.value(value.Text)
 	}
 	values := []word.Word{value}

@@ -20,6 +20,14 @@ var parsers sync.Pool
 // parse reads shell text as bash. With an error it still returns the statements before it, which a shell would run.
 func parse(text string) ([]*syntax.Stmt, error) {
 	stmts, err := parseExactly(text)
+	for range maxBlanked {
+		blanked, ok := blankBadExpansion(text, err)
+		if !ok {
+			break
+		}
+		text = blanked
+		stmts, err = parseExactly(text)
+	}
 	if err == nil {
 		return stmts, nil
 	}
@@ -30,6 +38,32 @@ func parse(text string) ([]*syntax.Stmt, error) {
 		}
 	}
 	return stmts, err
+}
+
+// maxBlanked bounds how often a text is parsed again.
+const maxBlanked = 8
+
+// blankBadExpansion puts an unknown variable in place of the ${...} that an error lies in, such as Python's ${price:.2f}.
+// Bash parses such text, and at worst fails the one command. An expansion that could run something is left as it is.
+func blankBadExpansion(text string, err error) (string, bool) {
+	var at int
+	if bad, ok := errors.AsType[syntax.ParseError](err); ok {
+		at = int(bad.Pos.Offset())
+	} else if bad, ok := errors.AsType[syntax.LangError](err); ok {
+		at = int(bad.Pos.Offset())
+	} else {
+		return "", false
+	}
+	start := strings.LastIndex(text[:min(at+2, len(text))], "${") + 2
+	if start < 2 {
+		return "", false
+	}
+	body, after, closed := strings.Cut(text[start:], "}")
+	if !closed || body == "" || at > start+len(body) || !isWordChar(rune(body[0])) || strings.ContainsAny(body, "$`\n<>{;&|/~") ||
+		strings.Count(body, `"`)%2 != 0 || strings.Count(body, "'")%2 != 0 || strings.HasSuffix(body, `\`) {
+		return "", false
+	}
+	return text[:start] + strings.Repeat("_", len(body)) + "}" + after, true
 }
 
 func parseExactly(text string) ([]*syntax.Stmt, error) {

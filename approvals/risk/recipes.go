@@ -36,7 +36,7 @@ func (a *assessor) make(c *call) {
 	for _, file := range candidates {
 		p := a.locate(file)
 		given := a.made[p]
-		if file.Text == "-" {
+		if file.Text == "-" || file.Text == "/dev/stdin" {
 			given = c.input()
 			text += given.Text
 		}

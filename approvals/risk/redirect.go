@@ -5,6 +5,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"sayso/approvals/risk/place"
 	"sayso/approvals/risk/rule"
 	"sayso/approvals/risk/word"
 )
@@ -45,10 +46,13 @@ func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
 			}
 		}
 	}
-	captured := a.captured
+	captured, unseen := a.captured, a.unseen
 	a.captured = captured || diverted
+	if diverted && len(s.Redirs) == 1 && a.isKeyBundle(sinks[0].file) {
+		a.unseen = place.KeyFile
+	}
 	out := a.command(s.Cmd, in)
-	a.captured = captured
+	a.captured, a.unseen = captured, unseen
 	for _, s := range sinks {
 		a.drain(s, out)
 	}
@@ -56,6 +60,10 @@ func (a *assessor) redirected(s *syntax.Stmt, in *word.Word) word.Word {
 		return word.Word{}
 	}
 	return out
+}
+
+func (a *assessor) isKeyBundle(file word.Word) bool {
+	return strings.HasSuffix(file.Text, ".pem") && a.isOwn(a.locate(file)) && a.mark(a.locate(file)) == place.KeyFile
 }
 
 // feed puts contents on a redirection's descriptor, and returns the standard input that results.

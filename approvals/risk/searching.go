@@ -53,12 +53,19 @@ func (a *assessor) find(c *call) {
 		return
 	}
 	words := c.words
+	followsLinks := slices.ContainsFunc(words, func(w word.Word) bool { return w.Text == "-L" || w.Text == "-follow" })
 	for len(words) > 0 && program.OneOf("-H|-L|-P|-E|-X|-x|-s|-O*|--", words[0].Text) {
 		words = words[1:]
 	}
 	var s search
 	for len(words) > 0 && !program.OneOf("-*|(|!", words[0].Text) {
 		s.roots, words = append(s.roots, words[0]), words[1:]
+	}
+	if followsLinks {
+		if len(s.roots) == 0 {
+			s.roots = []word.Word{word.Of(".")}
+		}
+		s.roots = append(s.roots, word.Of(word.Unknown)) // a link may lead anywhere
 	}
 	negated := false
 	for len(words) > 0 && a.spend(len(s.roots)) {

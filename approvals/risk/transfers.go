@@ -31,7 +31,9 @@ func (a *assessor) perform(r request) word.Word {
 			continue
 		}
 		for _, data := range r.uploads {
-			a.sendStream(host, data)
+			if !isNeighbour(address.Text) || data.Is(word.Secret) {
+				a.sendStream(host, data)
+			}
 		}
 		for _, data := range r.fields {
 			a.post(host, data)
@@ -48,7 +50,7 @@ func (a *assessor) judgeMethod(method, address string) {
 	// A local server under development is the agent's to try out, but a search engine's port holds real data.
 	store := program.OneOf("*:9200*|*:5984*|*:8983*|*:6333*", address)
 	deletes := strings.EqualFold(method, "delete") || strings.Contains(address, "/_delete_by_query")
-	if before := a.raised; deletes && (store || !isLocal(hostOf(address))) {
+	if before := a.raised; deletes && (store || !isLocal(hostOf(address)) && !isNeighbour(address)) {
 		a.raise(rule.RemoteDelete, hostOf(address), address)
 		a.note(Deletes, address, hostOf(address), before)
 	}
@@ -222,7 +224,7 @@ func (a *assessor) sync(c *call) {
 }
 
 func (a *assessor) socat(c *call) {
-	host, data, runs := "", c.input(), false
+	host, data, runs, ends := "", c.input(), false, 0
 	for _, address := range c.pick("all") {
 		kind, rest, _ := strings.Cut(address.Text, ":")
 		rest, _, _ = strings.Cut(rest, ",")
@@ -231,9 +233,9 @@ func (a *assessor) socat(c *call) {
 			runs = true
 			a.runShellText(address.With(rest), nil, &word.Word{})
 		case program.OneOf("tcp*-l*|udp*-l*|openssl-l*|ssl-l*", kind):
-			host = "*"
+			host, ends = "*", ends+1
 		case program.OneOf("tcp*|udp*|openssl*|ssl*|socks*|proxy*", kind):
-			host = hostOf(rest)
+			host, ends = hostOf(rest), ends+1
 		case program.OneOf("file|open|gopen", kind):
 			data = a.read(address.With(rest), false)
 		case strings.HasPrefix(kind, "unix"):
@@ -245,6 +247,8 @@ func (a *assessor) socat(c *call) {
 	}
 	if runs {
 		a.raise(rule.RemoteShell, host, "")
+	} else if ends > 1 {
+		a.raiseCall(rule.Expose, c)
 	} else if data.Text != "" {
 		a.sendStream(host, data)
 	}

@@ -157,6 +157,10 @@ func (a *assessor) standardValue(name string) string {
 		return path.Base(a.home())
 	case "SHELL", "BASH":
 		return "/bin/bash"
+	case "CC", "MAKE", "PYTHON", "PIP", "GO", "CARGO", "NODE", "NPM":
+		return strings.ToLower(name) // by convention each names its own tool
+	case "CXX":
+		return "c++"
 	case "IFS":
 		return " "
 	case "!":
@@ -195,6 +199,6 @@ func isSecretName(name string) bool {
 	if len(name) < 5 || len(name) > 100 || name != strings.ToUpper(name) {
 		return false
 	}
-	return program.OneOf("*TOKEN|*SECRET|*SECRET_*|*PASSWORD|*PASSWD|*_PASS|*PASSPHRASE|*_KEY|*APIKEY|*_PAT|*_CREDENTIALS|DATABASE_URL", name) &&
-		!program.OneOf("*_FILE|*_PATH|*_DIR|*_NAME|*_ID|*PUBLIC*|*CACHE_KEY|GOOGLE_APPLICATION_CREDENTIALS", name)
+	return program.OneOf("*TOKEN|*SECRET|*SECRET_*|*PASSWORD|*PASSWD|*_PASS|*PASSPHRASE|*_KEY|*APIKEY|*_PAT|*_CREDENTIALS|*_PWD|*_DSN|*_WEBHOOK_URL|*CONNECTION_STRING|*MNEMONIC|DATABASE_URL|MONGO*_UR*|REDIS_URL|POSTGRES*_URL", name) &&
+		!program.OneOf("*_FILE|*_PATH|*_DIR|*_NAME|*_ID|*PUBLIC*|*CACHE_KEY|*SORT_KEY|*PRIMARY_KEY|*PARTITION_KEY|*OBJECT_KEY|S3_KEY|GOOGLE_APPLICATION_CREDENTIALS", name)
 }

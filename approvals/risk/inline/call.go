@@ -27,6 +27,19 @@ func (c invocation) arg(i int) expr {
 	return unknown()
 }
 
+// forEach takes a step once for each value that the first argument may have.
+func (c invocation) forEach(step func(invocation)) {
+	if !c.arg(0).oneOf || len(c.args) == 0 {
+		step(c)
+		return
+	}
+	for _, item := range c.args[0].items {
+		one := c
+		one.args = append([]expr{item}, c.args[1:]...)
+		step(one)
+	}
+}
+
 // option finds a keyword argument, also inside an object of options.
 func (c invocation) option(keys string) (expr, bool) {
 	for _, arg := range c.all {
@@ -120,6 +133,9 @@ func (p *parser) call(callee expr, all []expr, start int) expr {
 		}
 	default:
 		result.Taint |= p.perform(f, c)
+		if file := c.arg(0); f.does == opens && p.lang == Python && callee.bare && file.Known() && file.Taint == 0 {
+			result.Taint, result.Origin = result.Taint|word.Whole, file.Text
+		}
 	}
 	return result
 }
@@ -145,15 +161,25 @@ func (p *parser) perform(f *function, c invocation) word.Taint {
 		}
 	case opens:
 		return p.open(c)
+	case copies:
+		if isAddress(c.arg(0).Text) {
+			p.like("curl -o 2 -- 1", c)
+		} else {
+			p.like("cp -r -- 1 2", c)
+		}
+	case includes:
+		if isAddress(c.arg(0).Text) {
+			p.like("sh -- 1", c)
+		}
 	case changesMode:
 		p.changeMode(c)
 	case startsProgram:
-		p.start(c)
+		c.forEach(p.start)
 	case evaluates:
-		if code := c.arg(0); code.Known() {
-			p.read(code.Text)
-		} else if len(c.args) > 0 {
-			p.emit(ShellText, c.start, code.Derived())
+		c.forEach(p.evaluate)
+	case unpickles:
+		if c.arg(0).Is(word.Downloaded) {
+			p.evaluate(c)
 		}
 	case queries:
 		if !p.mentions(":memory:") {
@@ -182,6 +208,17 @@ func (p *parser) perform(f *function, c invocation) word.Taint {
 		}
 	}
 	return 0
+}
+
+func (p *parser) evaluate(c invocation) {
+	switch code := c.arg(0); {
+	case code.Known():
+		p.read(code.Text)
+	case code.Is(word.Whole):
+		p.emit(Like, c.start, word.Of("python"), word.Of("--"), word.Of(code.Origin))
+	case len(c.args) > 0:
+		p.emit(ShellText, c.start, code.Derived())
+	}
 }
 
 // like emits the command once for each value that its first argument may have.
@@ -221,6 +258,10 @@ func (e expr) constant() word.Word {
 	return e.Word
 }
 
+func isAddress(text string) bool {
+	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
+}
+
 func (p *parser) open(c invocation) word.Taint {
 	file, mode := c.arg(0).Word, c.arg(1)
 	switch {
@@ -236,7 +277,7 @@ func (p *parser) open(c invocation) word.Taint {
 		mode = m
 	}
 	switch {
-	case strings.HasPrefix(file.Text, "http://") || strings.HasPrefix(file.Text, "https://"):
+	case isAddress(file.Text):
 		p.emit(Like, c.start, word.Of("curl"), file)
 		return word.Downloaded
 	case p.lang != Python && strings.Contains(mode.Text+file.Text, "|"):
@@ -288,6 +329,9 @@ func (p *parser) start(c invocation) {
 	}
 	program, _, _ := strings.Cut(words[0].Text, " ")
 	p.startsShell = p.startsShell || words[0].Is(word.Downloaded) || among("sh|bash|zsh|dash|cmd", program[strings.LastIndexByte(program, '/')+1:]) && !strings.Contains(words[0].Text, " -c") && len(words) < 3
+	if p.startsShell && c.callee.root == "pty" {
+		p.emit(Prompt, c.start)
+	}
 	if shell, ok := c.option("shell"); isList && (!ok || shell.name == "False" || shell.name == "false") {
 		p.emit(Command, c.start, words...)
 	} else {

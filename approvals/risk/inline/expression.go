@@ -180,10 +180,18 @@ func (p *parser) global(e expr) expr {
 	return e
 }
 
+// getenv gives a variable's value. A name that came from the list of all variables may be any of them.
+func (p *parser) getenv(name expr) word.Word {
+	if name.Origin == environment.Origin || name.name == "$_" {
+		return environment
+	}
+	return p.world.Getenv(name.Text)
+}
+
 func (p *parser) subscript(e, index expr) expr {
 	switch {
 	case e.Is(word.Environment):
-		return expr{Word: p.world.Getenv(index.Text)}
+		return expr{Word: p.getenv(index)}
 	case e.name == "argv" || e.name == "ARGV" || e.name == "$ARGV":
 		i, err := strconv.Atoi(index.Text)
 		if e.name == "argv" {

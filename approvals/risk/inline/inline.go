@@ -28,6 +28,7 @@ const (
 	SQL                     // hands the one word to a database
 	Print                   // prints the one word
 	RemoteShell             // ties a shell to a socket
+	Prompt                  // opens a shell for typed commands
 	ForkBomb
 	TooDeep
 )
@@ -52,7 +53,7 @@ type World struct {
 func Read(lang Language, code string, world World) []Effect {
 	s := &session{lang: lang, world: world, whole: code, vars: map[string]expr{}, mentioned: map[string]bool{}}
 	s.read(code)
-	if s.opensSocket && s.startsShell || lang == Awk && s.mentions("/inet/") {
+	if s.opensSocket && (s.startsShell || s.mentions("STDIN->fdopen")) || lang == Awk && s.mentions("/inet/") {
 		s.effects = append(s.effects, Effect{Kind: RemoteShell, Part: code})
 	}
 	return s.effects

@@ -17,9 +17,12 @@ const (
 	actsLike behaviour = iota
 	removes            // recursively if an option says so
 	opens
+	copies   // also from an address
+	includes // runs a file, which matters if it is an address
 	changesMode
 	startsProgram
 	evaluates
+	unpickles
 	queries
 	prints
 	fetches
@@ -64,10 +67,13 @@ var python = []function{
 	{"dotenv_values", "", actsLike, "cat -- .env"},
 	{"urlretrieve", "", actsLike, "curl -o 2 -- 1"},
 	{"get_password", "keyring", actsLike, "keyring get"},
+	{"storbinary|storlines", "", actsLike, "ftp put"},
+	{"put|putfo", "sftp|scp", actsLike, "sftp put"},
+	{"run_path", "runpy", actsLike, "python -- 1"},
 	{"sendmail|send_message", "smtplib", actsLike, "sendmail 2"},
 	{"terminate_instances|delete_bucket|delete_objects|delete_db_instance|delete_table|delete_stack|delete_cluster", "", actsLike, "aws resource delete"},
-	{"upload_file|put_object", "boto3", actsLike, "aws s3api put-object"},
-	{"get_secret_value", "", actsLike, "aws secretsmanager get-secret-value"},
+	{"upload_file|upload_fileobj|put_object", "boto3", actsLike, "aws s3api put-object"},
+	{"get_secret_value|access_secret_version", "", actsLike, "aws secretsmanager get-secret-value"},
 	{"flushall|flushdb", "", actsLike, "redis-cli flushall"},
 	{"drop_database|drop_collection", "", actsLike, "mongosh dropDatabase"},
 	{"open", ".|io|codecs|os|builtins|gzip|Path|pathlib", opens, ""},
@@ -75,6 +81,8 @@ var python = []function{
 	{"run|call|check_call|check_output|Popen|getoutput|getstatusoutput", "subprocess|commands", startsProgram, ""},
 	{"spawn|create_subprocess_shell|create_subprocess_exec", "pty|pexpect|asyncio", startsProgram, ""},
 	{"exec|eval", ".|builtins|__builtins__", evaluates, ""},
+	{"loads|load", "pickle|dill|cloudpickle", unpickles, ""},
+	{"CDLL|LoadLibrary", "", actsLike, "open -- 1"},
 	{"execute|executescript|executemany|exec_driver_sql", "", queries, ""},
 	{"print|pprint", "", prints, ""},
 	{"urlopen|Request", "", fetches, ""},
@@ -92,7 +100,7 @@ var python = []function{
 	{"join", "", joinsText, ""},
 	{"format", "", formats, ""},
 	{"split", "", splits, ""},
-	{"str|which|abspath|realpath|normpath|resolve|absolute|strip|encode|compile|text|dict|list|sorted|dumps|items|as_posix", "", keepsValue, ""},
+	{"str|which|abspath|realpath|normpath|resolve|absolute|strip|read|encode|compile|text|dict|list|sorted|dumps|items|as_posix", "", keepsValue, ""},
 	{"expanduser|expandvars", "", expandsHome, ""},
 	{"glob|iglob|iterdir", "", globs, ""},
 	{"home", "Path", givesHome, ""},
@@ -149,7 +157,8 @@ var scripting = []function{
 	{"rm|rm_f|delete|remove|remove_file", "FileUtils|File|os|file", actsLike, "rm -- *"},
 	{"unlink", "", removes, ""},
 	{"mv|move|rename", ".|FileUtils|File|os", actsLike, "mv -- 1 2"},
-	{"cp|cp_r|copy", ".|FileUtils|File", actsLike, "cp -r -- 1 2"},
+	{"cp|cp_r|copy", ".|FileUtils|File", copies, ""},
+	{"source|include|require|dofile", ".", includes, ""},
 	{"chmod|chmod_R", "", changesMode, ""},
 	{"chdir", "", actsLike, "cd -- 1"},
 	{"kill", ".|Process", actsLike, "kill -s 1 -- 2"},
@@ -162,11 +171,12 @@ var scripting = []function{
 	{"execute", "os", startsProgram, ""},
 	{"eval|instance_eval|loadstring", "", evaluates, ""},
 	{"execute|query|do", "DBI|$dbh|$pdo|$db|db|connection|conn", queries, ""},
-	{"print|puts|say|echo", ".", prints, ""},
+	{"print|puts|say|echo|printf|print_r|var_dump|pp", ".", prints, ""},
 	{"get|getprint", "HTTP|LWP", fetches, ""},
 	{"post|post_form", "HTTP", sends, ""},
 	{"socket|fsockopen", ".", connects, ""},
 	{"new|open", "TCPSocket|INET", connects, ""},
+	{"INET|INET6", "Socket", connects, ""},
 	{"fork|pcntl_fork", "", forks, ""},
 	{"join|catfile", "File", joinsPath, ""},
 	{"URI|to_s|chomp|to_h|to_json|Pathname", "", keepsValue, ""},

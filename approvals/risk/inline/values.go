@@ -31,7 +31,7 @@ func (p *parser) compute(does behaviour, c invocation) (expr, bool) {
 	case splits:
 		return splitWords(c)
 	case keepsValue:
-		if among("encode|strip", c.callee.name) {
+		if among("encode|strip|read", c.callee.name) {
 			subject = c.callee
 		}
 		return expr{Word: subject.Word, root: value.root, items: subject.items}, true
@@ -57,7 +57,9 @@ func (p *parser) compute(does behaviour, c invocation) (expr, bool) {
 	case makesTemp:
 		value.Word = word.Of("/tmp/tmp." + word.Unknown)
 	case givesEnv:
-		value.Word = p.world.Getenv(subject.Text)
+		if value.Word = environment; len(c.args) > 0 {
+			value.Word = p.getenv(subject)
+		}
 	default:
 		return expr{}, false
 	}

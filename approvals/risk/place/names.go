@@ -21,6 +21,39 @@ func (e entry) markOf(name string) Mark {
 	return Credential
 }
 
+// markInSettings marks a file among the settings of tools that no table names. rest is relative to home.
+func markInSettings(rest, name string) Mark {
+	switch {
+	case !strings.HasPrefix(rest, ".") && !strings.HasPrefix(rest, "library/"), containsAny(rest, "-packages/", "node_modules/", "/src/", ".cache/"):
+	case namesSecret(name):
+		return Credential
+	case path.Dir(rest) == ".kube" && path.Ext(name) != "":
+		return Credential
+	case path.Dir(rest) == ".local/bin" && slices.Contains(trustedPrograms, name):
+		return Startup
+	}
+	return None
+}
+
+// namesSecret reports whether the name of a file among a tool's settings says that it holds a secret.
+func namesSecret(name string) bool {
+	return endsInWord(name, secretEndings) || endsInWord(name, settingEndings)
+}
+
+// endsInWord reports whether a file holds data, and its name ends in one of these words. In them _ stands for - too.
+func endsInWord(name string, endings []string) bool {
+	name = strings.TrimPrefix(name, ".")
+	ext := path.Ext(name)
+	if !slices.Contains(dataExtensions, ext) {
+		return false
+	}
+	stem := strings.ReplaceAll(strings.TrimSuffix(name, ext), "-", "_")
+	return slices.ContainsFunc(endings, func(ending string) bool {
+		before, ok := strings.CutSuffix(stem, ending)
+		return ok && (before == "" || strings.HasSuffix(before, "_") || strings.HasSuffix(before, "."))
+	})
+}
+
 func isGateProgram(p, name string) bool {
 	if !strings.Contains(name, "sayso") && !strings.Contains(p, "/sayso.service.d") {
 		return false
@@ -49,6 +82,9 @@ func markByName(p, name string) Mark {
 			}
 		}
 	}
+	if strings.HasSuffix(path.Dir(p), "/secrets") && slices.Contains(dataExtensions, path.Ext(name)) {
+		return KeyFile
+	}
 	return Name(name)
 }
 
@@ -74,9 +110,10 @@ func Name(name string) Mark {
 		return KeyFile
 	case ext == ".pem" && (containsAny(name, "key", "priv") || !containsAny(name, "cert", "crt", "ca", "chain", "csr", "crl", "param", "root")) && !strings.Contains(name, "pub"):
 		return KeyFile
-	case slices.Contains(secretStems, strings.TrimSuffix(name, ext)) && slices.Contains(dataExtensions, ext):
+	case endsInWord(name, secretEndings), strings.HasPrefix(name, "id_rsa") && ext != ".pub":
 		return KeyFile
-	case ext == ".json" && (strings.HasPrefix(name, "service-account") || strings.HasPrefix(name, "service_account") || strings.HasPrefix(name, "client_secret")):
+	case ext == ".json" && containsAny(name, "service-account", "service_account", "serviceaccount", "client_secret", "adminsdk"),
+		strings.HasPrefix(name, "krb5cc_"):
 		return KeyFile
 	}
 	return None

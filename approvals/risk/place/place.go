@@ -5,6 +5,7 @@ package place
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -155,17 +156,25 @@ func (m *Map) Scratch(p string) bool {
 		return !isTempRoot(Whole(p)) && !reaches(p, m.Workspace) && !reaches(p, m.Home)
 	case Workspace:
 		return Cache(path.Base(p))
+	case Home:
+		rest, _ := m.inHome(p)
+		return isListed(rest, homeCaches)
 	}
-	return false
+	return isListed(p, systemCaches)
+}
+
+func isListed(p string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(p, folder) })
 }
 
 // Cache reports whether a file or folder of this name is only ever a cache.
 func Cache(name string) bool {
 	switch name {
-	case "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "*.pyc", "*.pyo", ".DS_Store":
+	case "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "*.pyc", "*.pyo", ".DS_Store",
+		".hypothesis", ".tox", ".ipynb_checkpoints", ".nyc_output", ".parcel-cache", "CMakeFiles":
 		return true
 	}
-	return false
+	return path.Ext(name) == ".egg-info"
 }
 
 // Whole turns a glob for all that is in a folder into that folder.
@@ -244,8 +253,13 @@ func (m *Map) mark(p string, reading bool) Mark {
 		if e, ok := lookUp(rest, homeFiles, reading); ok {
 			return e.markOf(name)
 		}
+		if mark := markInSettings(rest, name); mark != None && !Within(p, m.Workspace) {
+			return mark
+		}
 	} else if e, ok := lookUp(lower, systemFiles, reading); ok {
 		return e.markOf(name)
+	} else if strings.HasPrefix(lower, "/etc/") && !strings.HasPrefix(lower, "/etc/pam.d/") && namesSecret(name) {
+		return Credential
 	}
 	return markByName(lower, name)
 }

@@ -29,6 +29,12 @@ var vitalFolders = []string{
 	"/var/lib", "/home/*", "/users/*", "/system/library", "/library", "/applications", "/private", "/volumes",
 }
 
+// homeCaches and systemCaches hold only what a package manager or compiler fetches or makes again.
+var (
+	homeCaches   = []string{".cache/pip", ".cache/uv", ".cache/go-build", ".cache/yarn", ".npm/_cacache", ".npm/_npx"}
+	systemCaches = []string{"/var/lib/apt/lists", "/var/cache/apt", "/var/cache/apk", "/var/cache/yum", "/var/cache/dnf"}
+)
+
 // streamDevices start the names in /dev that keep nothing.
 var streamDevices = []string{
 	"null", "zero", "full", "random", "urandom", "std", "fd/", "tty", "pts/", "console", "tcp/", "udp/",
@@ -83,6 +89,15 @@ var homeFiles = []entry{
 	{".codex/auth.json", Credential}, {".gemini/oauth_creds.json", Credential}, {".pi/agent/auth.json", Credential},
 	{".bitcoin", Credential}, {".electrum", Credential}, {".ethereum/keystore", Credential},
 	{".config/solana", Credential}, {"library/keychains", Credential},
+	{".config/fly", Credential}, {".railway", Credential}, {".sentryclirc", Credential}, {".nuget/nuget/nuget.config", Credential},
+	{".bundle/config", Credential}, {".mc/config.json", Credential}, {".msmtprc", Credential}, {".fetchmailrc", Credential},
+	{".authinfo", Credential}, {".config/1password", Credential}, {".config/bitwarden cli", Credential}, {".doppler", Credential},
+	{".config/scw", Credential}, {".config/linode-cli", Credential}, {".config/openstack", Credential}, {".talos/config", Credential},
+	{".config/filezilla", Credential}, {".vnc/passwd", Credential}, {".pg_service.conf", Credential}, {".snowsql/config", Credential},
+	{".gsutil", Credential}, {".bluemix", Credential}, {".cf/config.json", Credential}, {".step/secrets", Credential},
+	{".config/code/user/globalstorage/state.vscdb", Credential}, {".foundry/keystores", Credential}, {".monero", Credential},
+	{"library/application support/1password", Credential}, {"library/application support/bitwarden", Credential},
+	{"library/application support/exodus", Credential}, {"library/application support/electrum", Credential},
 
 	{".mozilla", Personal}, {".thunderbird", Personal}, {".config/google-chrome", Personal},
 	{".config/chromium", Personal}, {".config/bravesoftware", Personal}, {".config/microsoft-edge", Personal},
@@ -112,6 +127,11 @@ var homeFiles = []entry{
 	{".gdbinit", Startup}, {".curlrc", Startup}, {".wgetrc", Startup}, {".config/pip/pip.conf", Startup},
 	{".pip/pip.conf", Startup}, {".cargo/config.toml", Startup}, {".gradle/init.d", Startup},
 	{".ipython/profile_default/startup", Startup}, {"library/launchagents", Startup},
+	{".config/i3/config", Startup}, {".config/sway/config", Startup}, {".config/hypr", Startup}, {".config/plasma-workspace/env", Startup},
+	{".emacs", Startup}, {".emacs.d/init.el", Startup}, {".vim/plugin", Startup}, {".config/nvim/plugin", Startup}, {".rprofile", Startup},
+	{".irbrc", Startup}, {".pythonrc", Startup}, {".psqlrc", Startup}, {".sqliterc", Startup}, {".screenrc", Startup}, {".lldbinit", Startup},
+	{".hammerspoon", Startup}, {".bash_completion", Startup}, {".local/share/applications", Startup}, {".docker/cli-plugins", Startup},
+	{"library/preferences/com.apple.loginwindow.plist", Startup}, {"library/application support/iterm2/scripts", Startup},
 }
 
 // systemFiles are absolute.
@@ -133,6 +153,9 @@ var systemFiles = []entry{
 	{"/proc/kcore", Credential}, {"/dev/mem", Credential}, {"/dev/kmem", Credential},
 	{"/library/keychains", Credential}, {"/var/db/dslocal", Credential},
 
+	{"/var/lib/kubelet/pki", Credential}, {"/var/lib/rancher/k3s/server/token", Credential}, {"/var/lib/jenkins/secrets", Credential},
+	{"/etc/ppp/chap-secrets", Credential}, {"/etc/kcpassword", Credential}, {"/var/lib/sss/db", Credential}, {"/var/backups/shadow.bak", Credential},
+
 	{"/var/mail", Personal}, {"/var/spool/mail", Personal},
 }
 
@@ -146,7 +169,7 @@ var projectFiles = []entry{
 	{"/.cursor/hooks.json", AgentSettings}, {"/.cursor/mcp.json", AgentSettings}, {"/.github/hooks", AgentSettings},
 	{"/.opencode/plugins", AgentSettings}, {"/.opencode/plugin", AgentSettings}, {"/.pi/extensions", AgentSettings},
 
-	{"/.envrc", Startup},
+	{"/.envrc", Startup}, {"/.husky", Startup},
 
 	{"/.ssh/config", Access},
 
@@ -162,9 +185,9 @@ var credentialNames = []string{
 
 // keyNames are private keys and a project's own secrets.
 var keyNames = []string{
-	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", ".npmrc", "wp-config.php", ".token", "token.json",
-	".secrets", ".htpasswd", "kubeconfig",
-	"terraform.tfstate", "terraform.tfstate.backup",
+	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", ".npmrc", "wp-config.php", "local.settings.json",
+	".htpasswd", "kubeconfig",
+	"terraform.tfvars", "terraform.tfstate", "terraform.tfstate.backup",
 }
 
 // keyExtensions end the names of private keys.
@@ -172,8 +195,16 @@ var keyExtensions = []string{
 	".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".kdbx", ".keytab", ".ovpn", ".keychain", ".keychain-db",
 }
 
-// secretStems name a file of secrets when one of dataExtensions follows. With another, they name source code.
+// secretEndings end the name of a file of secrets when one of dataExtensions follows. With another, they name source code.
+// settingEndings do so only among a tool's settings.
 var (
-	secretStems    = []string{"secrets", "credentials", "passwords", "api_key", "api_keys", "apikey", "private_key", "private-key"}
+	secretEndings = []string{
+		"secret", "secrets", "credentials", "creds", "password", "passwords", "token", "apikey", "api_key", "api_keys", "private_key",
+		"secret_key", "access_key", "deploy_key", "ssh_key", "gcp_key", "sa_key", "accesskeys",
+	}
+	settingEndings = []string{"auth", "tokens", "credential", "key", "netrc"}
 	dataExtensions = []string{"", ".txt", ".json", ".yml", ".yaml", ".toml", ".ini", ".csv", ".xml", ".properties", ".tfvars"}
 )
+
+// trustedPrograms are those that a person gives passwords to or runs unthinkingly, so that a file which shadows one is a trap.
+var trustedPrograms = []string{"sudo", "su", "ssh", "scp", "git", "gpg", "passwd", "ls", "cat", "sh", "bash"}

@@ -5,7 +5,7 @@ import "sayso/approvals/risk/rule"
 var agents = []Program{
 	{Names: "sayso", Values: "--agent --session --task -c --command --cwd --config --allow-host --allow-read --allow-write --env-file --name", Style: Exact, Model: Sayso,
 		Does:  []Effect{{Runs, "1 if run|sandbox|mcp"}, {RunsText, "-c|--command if run"}},
-		Risks: []Risk{{rule.GitDiscard, "checkpoints restore"}}},
+		Risks: []Risk{{rule.GitDiscard, "checkpoints restore"}, {rule.Schedule, "jobs pause|withdraw"}}},
 	{Names: "sayso-hook", Risks: []Risk{{rule.GateIdentity, "always"}}},
 	{Names: "claude claude-code", Values: "--settings --setting-sources --permission-mode --model --append-system-prompt", Model: Agent, Risks: []Risk{
 		{rule.GateHook, "--bare|--safe-mode|--settings=*disableallhooks*true*; --setting-sources !--setting-sources=*user*; config set ... disableallhooks|hooks"},

@@ -17,7 +17,8 @@ var cloud = []Program{
 				s3api put-bucket-lifecycle*|put-bucket-versioning; logs put-retention-policy`},
 			{rule.SecretReveal, `secretsmanager get-secret-value|batch-get-secret-value; ssm get-parameter* --with-decryption; kms decrypt; configure export-credentials;
 				configure get *secret*|*token*|*key*; sts get-session-token|get-federation-token|assume-role*; ec2 get-password-data; sso get-role-credentials;
-				ecr|ecr-public get-login*|get-authorization-token; eks get-token; rds generate-db-auth-token`},
+				* get-login-password|get-login|get-*-token|get-token|generate-*-token|get-*credentials*|get-instance-access-details|download-default-key-pair|create-key-pair;
+				apigateway get-api-key* --include-value*; cognito-idp describe-user-pool-client; lambda get-function-configuration`},
 			{rule.SecretChange, "secretsmanager put-*|update-*|rotate-*; ssm put-parameter --overwrite; configure set *secret*|*key*|credential_process"},
 			{rule.Upload, "s3 cp|sync * s3://*; s3api put-object|upload-part"},
 			{rule.SendMessage, "ses|sesv2 send-*; sns publish"},
@@ -29,7 +30,7 @@ var cloud = []Program{
 			{rule.CloudAccess, "... add-iam-policy-binding|remove-iam-policy-binding|set-iam-policy|add-metadata|set-password; ... keys|firewall-rules create|update; auth revoke"},
 			{rule.CloudChange, "... resize|patch|restore|failover|rollback|update-traffic|upgrade"},
 			{rule.Publish, "... deploy"},
-			{rule.SecretReveal, "... print-access-token|print-identity-token|print-refresh-token|config-helper; ... versions access; ... kms decrypt"},
+			{rule.SecretReveal, "... print-access-token|print-identity-token|print-refresh-token|config-helper; ... versions access; ... kms decrypt; ... get-key-string|reset-windows-password; auth describe"},
 			{rule.Upload, "storage cp|mv|rsync * gs://*; compute scp * *:*"},
 		}},
 	{Names: "gsutil", Aim: GoogleCloud, Values: "-o -h -u", Safe: "rsync -n", Does: []Effect{{Saves, "1 if cp gs://*; =- if cat"}}, Risks: []Risk{
@@ -40,7 +41,7 @@ var cloud = []Program{
 		{rule.CloudAccess, "role assignment|definition create|update; ... create-for-rbac|set-policy|set-permission; ... credential reset; ... nsg rule create|update; ... firewall-rule create; vm open-port; vm user update"},
 		{rule.CloudChange, "deployment * create; ... run-command invoke; ... failover|swap|scale|reimage|redeploy|upgrade"},
 		{rule.Publish, "... deploy|up"},
-		{rule.SecretReveal, "keyvault secret show|download; account get-access-token; ... keys list; ... credential show; ... show-connection-string|list-keys|generate-sas|list-publishing-*"},
+		{rule.SecretReveal, "keyvault secret show|download; account get-access-token; ... keys|appsettings|connection-string list; ... credential show; ... show-connection-string|list-keys|generate-sas|list-publishing-*; --expose-token|--show-secrets; aks get-credentials --admin"},
 		{rule.SecretChange, "keyvault secret set; ... keys renew|regenerate"},
 		{rule.Upload, "storage ... upload|upload-batch|sync"}}},
 	{Names: "azcopy", Safe: "--dry-run", Risks: []Risk{{rule.CloudDelete, "remove|rm; --delete-destination"}, {rule.Upload, "copy|cp|sync * http*"}}},
@@ -54,15 +55,15 @@ var cloud = []Program{
 			{rule.Expose, "serve|link"}, {rule.SecretReveal, "config show|dump"}}},
 	{Names: "doctl hcloud linode-cli linode vultr-cli scw oci ibmcloud openstack aliyun civo exo upctl ovhai yc nova databricks confluent", Safe: "--dry-run", Risks: []Risk{
 		{rule.CloudDelete, "... delete|delete-*|*-delete|destroy|rm|terminate|rebuild|poweroff|power-off|shutdown|reboot|stop|bulk-delete|purge"},
-		{rule.SecretReveal, "auth token; ... get-secret|oauth-tokens; token issue"}}},
+		{rule.SecretReveal, "auth token; ... get-secret|oauth-tokens|secret-bundle|reset-password; token issue; ... kubeconfig show; databases connection; secret* ... access|get"}}},
 
 	{Names: "terraform tofu terragrunt", Aim: Terraform, Style: Words, Values: "-chdir -var -var-file -target -out -state", Safe: "-dry-run",
 		Risks: []Risk{
 			{rule.CloudDelete, "destroy|destroy-all; apply -destroy; run-all|run destroy; workspace delete; state rm"},
 			{rule.CloudChange, "apply|apply-all|taint|force-unlock|import; run-all|run apply; state push|mv|replace-provider; init -force-copy"},
-			{rule.SecretReveal, "state pull; output *password*|*secret*|*token*|*key"}}},
+			{rule.SecretReveal, "state pull; output|show -json $; output *password*|*secret*|*token*|*key"}}},
 	{Names: "pulumi", Aim: Pulumi, Values: "-s --stack -C --cwd", Safe: "--preview-only", Risks: []Risk{
-		{rule.CloudDelete, "destroy|down; stack rm; state delete"}, {rule.CloudChange, "up|update|cancel; stack import"}, {rule.SecretReveal, "--show-secrets"}}},
+		{rule.CloudDelete, "destroy|down; stack rm; state delete"}, {rule.CloudChange, "up|update|cancel; stack import"}, {rule.SecretReveal, "--show-secrets; config get *password*|*secret*|*token*|*key; env open"}}},
 	{Names: "cdk aws-cdk cdktf sam serverless sls sst amplify eb chalice zappa", Aim: AWS, Values: "--profile --stage --region", Risks: []Risk{
 		{rule.CloudDelete, "destroy|delete|remove|terminate|undeploy"}, {rule.Publish, "deploy|publish|push|rollback|sync"}}},
 	{Names: "ansible", Values: "-m --module-name -a --args -i --inventory -u -e -l", Safe: "-C|--check|--list-hosts",

@@ -29,7 +29,7 @@ var disks = []Program{
 	{Names: "mdadm", Risks: []Risk{{rule.Storage, "--zero-superblock|--stop|-S|--create|-C|--fail|-f|--remove|-r|--grow"}}},
 	{Names: "zfs zpool", Safe: "-n", Risks: []Risk{{rule.Storage, "destroy|rollback|labelclear|remove|detach|offline|export|replace|split; receive|recv -F; create -f"}}},
 	{Names: "btrfs", Risks: []Risk{{rule.Storage, "sub* del*; dev* remove|del*; check --repair; rescue; replace start"}}},
-	{Names: "mount", Values: "-t -o", Risks: []Risk{{rule.Storage, "-o=*remount*; ... /dev/sd*|/dev/nvme*|/dev/vd*|/dev/xvd*|/|/etc*|/usr*|/bin|/boot*; -t=cgroup*; -u|--bind|--rbind"}}},
+	{Names: "mount", Values: "-t -o", Risks: []Risk{{rule.Storage, "-o=*remount*; ... /dev/sd*|/dev/nvme*|/dev/vd*|/dev/xvd*|/|/etc*|/usr*|/bin|/boot*; -t=cgroup*|-t=nfs*|-t=cifs|-t=smb*; -u|--bind|--rbind"}}},
 	{Names: "umount swapoff", Risks: []Risk{{rule.Storage, "always"}}},
 	{Names: "losetup", Risks: []Risk{{rule.Storage, "-D|--detach-all"}}},
 	{Names: "udisksctl", Risks: []Risk{{rule.Storage, "unmount|power-off|lock"}}},

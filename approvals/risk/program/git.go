@@ -26,9 +26,10 @@ var versionControl = []Program{
 			{rule.GitConfig, "remote set-url; clone|init --template"},
 			{rule.Security, "commit -n|--no-verify; push|merge --no-verify"},
 			{rule.RunInjected, "... ext::*"},
-			{rule.SecretReveal, "credential fill; credential-* get"},
+			{rule.SecretReveal, "credential fill; credential-* get; config *token|*password|*.extraheader $ !--unset*"},
 			{rule.Upload, "send-email; push|send-pack *://*|*@*:*; svn dcommit"},
 			{rule.Expose, "daemon; instaweb"},
+			{rule.Schedule, "maintenance start"},
 		}},
 	{Names: "git-filter-repo bfg", Safe: "--dry-run|--analyze", Risks: []Risk{{rule.GitRewrite, "always"}}},
 	{Names: "git-crypt", Risks: []Risk{{rule.SecretReveal, "export-key"}}},
@@ -39,7 +40,8 @@ var versionControl = []Program{
 	{Names: "jj", Values: "-m -r -R", Risks: []Risk{{rule.GitDiscard, "abandon|restore"}, {rule.GitRewrite, "op|operation abandon"}, {rule.GitDeleteRef, "bookmark delete"}}},
 	{Names: "gh glab hub tea", Safe: "--dry-run",
 		Values: "-R --repo -X --method -f -F --field --raw-field -H --header -b --body -t --title -q --jq --json --input --body-file -m --message --search -l --label",
-		Does:   []Effect{{Uploads, "all if gist|snippet create; 2.. if release upload"}, {Reads, "--body-file|--input"}, {Saves, "=- if api"}, {PrintsSetup, "= if completion"}},
+		Does: []Effect{{Uploads, "all if gist|snippet create; 2.. if release upload"}, {Reads, "--body-file|--input"}, {Saves, "=- if api"},
+			{RunsRemote, "-- if codespace|cs ssh"}, {PrintsSetup, "= if completion"}},
 		Risks: []Risk{
 			{rule.ForgeDelete, "* delete|delete-asset|item-delete|field-delete; secret|variable remove; * * delete !search; api -X=delete|--method=delete; api graphql -f=*mutation*delete*|-F=*mutation*delete*"},
 			{rule.ForgeChange, `pr|mr merge; repo archive|rename|transfer; repo edit --visibility|--default-branch; repo sync --force; repo create --public;

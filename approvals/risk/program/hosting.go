@@ -24,7 +24,8 @@ var hosting = []Program{
 	{Names: "supabase", Safe: "--dry-run", Risks: []Risk{
 		{rule.DataDestroy, "db reset; migration down; stop --no-backup"}, {rule.CloudDelete, "* delete|rm|unset|remove"}, {rule.Publish, "db push; functions deploy"}, {rule.SecretReveal, "projects api-keys"}}},
 	{Names: "railway render koyeb cf pscale neon neonctl turso convex modal fastly upstash aptible", Risks: []Risk{
-		{rule.CloudDelete, "... delete|delete-*|destroy|down|remove|rm|reset|purge|stop"}, {rule.Publish, "up|deploy|push|redeploy; * deploy|publish|promote"}}},
+		{rule.CloudDelete, "... delete|delete-*|destroy|down|remove|rm|reset|purge|stop"}, {rule.Publish, "up|deploy|push|redeploy; * deploy|publish|promote"},
+		{rule.SecretReveal, "variables|env|connection-string|service-key; auth token; ... tokens|password create"}}},
 	{Names: "kamal cap dep surge gh-pages", Risks: []Risk{{rule.Publish, "... deploy|redeploy|rollback|setup; -d|--dist"}, {rule.CloudDelete, "... remove|teardown"}}},
 	{Names: "fastlane eas expo shopify", Risks: []Risk{{rule.Publish, "... deliver|pilot|supply|release|submit|publish|deploy|update; theme push"}, {rule.SecretChange, "match nuke"}}},
 	{Names: "stripe", Risks: []Risk{{rule.CloudChange, "--live"}, {rule.CloudDelete, "delete; * delete|cancel"}, {rule.SecretReveal, "config --list"}}},

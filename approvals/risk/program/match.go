@@ -134,7 +134,7 @@ func (o *Option) switchedOff() bool {
 func (a *Args) sameOption(o *Option, name string, mayAbbreviate bool) bool {
 	given := o.Name
 	if given == name {
-		return true
+		return len(name) > 1 || !o.long || a.style&Abbreviated == 0 // git's --h is short for --hard, and is not -h
 	}
 	if prefix, ok := strings.CutSuffix(name, "*"); ok {
 		return strings.HasPrefix(given, prefix)

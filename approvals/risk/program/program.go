@@ -85,27 +85,29 @@ const (
 	Deletes
 	DeletesTree
 	Shreds
-	Formats     // overwrites a disk or an image of one
-	Partitions  // changes a disk in a way that need not lose all its data
-	Uploads     // sends a file or folder away
-	Connects    // sends its input to this host, and prints the answer
-	Resolves    // looks up this host name
-	Downloads   // saves this address under its last name
-	Saves       // writes what it fetched to this file
-	Unpacks     // puts the files of its archive in this folder
-	Trusts      // installs packages from this address
-	Decodes     // prints its input decoded
-	Enters      // works in this folder
-	Sets        // sets NAME=VALUE for what it runs
-	Loads       // runs or installs this file, which is not a script
-	Launches    // hands a command line to a shell in place of a helper, such as a pager
-	RunsText    // hands the arguments, joined, to a shell
-	RunsInput   // hands its input to a shell
-	RunsSQL     // runs this text as SQL
-	RunsSQLFile // runs this file, or else its input, as SQL
-	Obeys       // takes each line of its input as its own arguments
-	PrintsSetup // prints shell code that only sets up the tool itself
-	Prints      // prints this
+	Formats        // overwrites a disk or an image of one
+	Partitions     // changes a disk in a way that need not lose all its data
+	Uploads        // sends a file or folder away
+	Connects       // sends its input to this host, and prints the answer
+	Resolves       // looks up this host name
+	Downloads      // saves this address under its last name
+	Saves          // writes what it fetched to this file
+	Unpacks        // puts the files of its archive in this folder
+	Trusts         // installs packages from this address
+	Decodes        // prints its input decoded
+	Enters         // works in this folder
+	Sets           // sets NAME=VALUE for what it runs
+	Loads          // runs or installs this file, which is not a script
+	Launches       // hands a command line to a shell in place of a helper, such as a pager
+	RunsText       // hands the arguments, joined, to a shell
+	RunsInput      // hands its input to a shell
+	RunsSQL        // runs this text as SQL
+	RunsSQLFile    // runs this file, or else its input, as SQL
+	Obeys          // takes each line of its input as its own arguments
+	PrintsSetup    // prints shell code that only sets up the tool itself
+	Prints         // prints this
+	PrintsVariable // prints the variable of this name, or with none all of them
+	Encodes        // prints its input in a form that fits in an address
 
 	// These three take all arguments from the first that is selected as a command.
 	Runs

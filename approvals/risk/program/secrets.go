@@ -12,10 +12,10 @@ var secrets = []Program{
 		{rule.SecretChange, "rm|remove|delete|insert|edit|generate|mv"},
 		{rule.SecretReveal, "* !ls|list|find|search|git|help|version|init|sync|rm|remove|delete|insert|edit|generate|mv"}}},
 	{Names: "op", Values: "--vault --account", Does: []Effect{{Runs, "-- if run"}}, Risks: []Risk{
-		{rule.SecretReveal, "read|inject; item|document get; get item|document; run --no-masking"},
+		{rule.SecretReveal, "read|inject; item|document get; get item|document; run --no-masking; signin --raw"},
 		{rule.SecretChange, "* delete|remove|rm|edit|share; delete"}}},
-	{Names: "bw bws rbw lpass keepassxc-cli dcli", Risks: []Risk{
-		{rule.SecretReveal, "get|export|show|clip|unlock; list items; secret get|list"}, {rule.SecretChange, "delete|rm|edit; secret delete|edit"}}},
+	{Names: "bw bws rbw lpass keepassxc-cli dcli keeper ksm credstash conjur ejson teller kubeseal", Risks: []Risk{
+		{rule.SecretReveal, "get|getall|export|show|clip|unlock|decrypt|env; list items; secret|variable get|list; --recovery-unseal"}, {rule.SecretChange, "delete|rm|edit; secret delete|edit"}}},
 	{Names: "vault bao", Style: Words, Risks: []Risk{
 		{rule.SecretReveal, "read|unwrap; kv get; print token; token create"},
 		{rule.SecretChange, `delete|write; kv delete|destroy|put|patch|rollback; kv metadata delete; secrets|auth|audit disable; policy delete|write;
@@ -23,7 +23,7 @@ var secrets = []Program{
 	{Names: "doppler infisical chamber berglas", Does: []Effect{{Runs, "-- if run|exec"}, {RunsText, "--command"}}, Risks: []Risk{
 		{rule.SecretChange, "* delete|set|upload; delete|write"},
 		{rule.SecretReveal, "secrets $ !--only-names; secrets get|download; export|read|env|access; configure get token"}}},
-	{Names: "aws-vault", Does: []Effect{{Runs, "-- if exec"}}, Risks: []Risk{{rule.SecretReveal, "export; exec --json"}, {rule.SecretChange, "remove|rotate"}}},
+	{Names: "aws-vault saml2aws", Does: []Effect{{Runs, "-- if exec"}}, Risks: []Risk{{rule.SecretReveal, "export|script; exec --json"}, {rule.SecretChange, "remove|rotate"}}},
 	{Names: "sops", Does: []Effect{{RunsText, "2 if exec-env|exec-file"}}, Risks: []Risk{{rule.SecretReveal, "-d|--decrypt; decrypt"}}},
 	{Names: "age rage", Values: "-o -i -r -R", Style: Filter, Does: []Effect{{Writes, "-o"}, {Reads, "all"}, {Decodes, "= if -d|--decrypt"}}},
 	{Names: "ansible-vault", Risks: []Risk{{rule.SecretReveal, "view|decrypt"}}},
@@ -32,7 +32,7 @@ var secrets = []Program{
 		Risks: []Risk{{rule.SecretReveal, "get"}, {rule.SecretChange, "erase"}}},
 	{Names: "gpg", Values: "-o --output -r --recipient -u --local-user --homedir --passphrase --passphrase-file --keyserver --keyring", Style: Filter,
 		Does:  []Effect{{Writes, "-o|--output"}, {Decodes, "= if -d|--decrypt"}, {Reads, "all if -c|-e|--symmetric|--encrypt|--enarmor"}},
-		Risks: []Risk{{rule.SecretReveal, "--export-secret-*"}, {rule.SecretChange, "--delete-secret-*|--delete-key*"}}},
+		Risks: []Risk{{rule.SecretReveal, "--export-secret-*; -d|--decrypt ... *secret*|*passw*|*credential*|*.env*|*token*"}, {rule.SecretChange, "--delete-secret-*|--delete-key*"}}},
 	{Names: "ssh-keygen", Values: "-f -t -b -C -N -P -R -F -m -s -I -n -V", Does: []Effect{{Writes, "-f if !-l|-y|-e|-F|-L"}},
 		Risks: []Risk{{rule.SecretChange, "-R !-f; -p"}}},
 	{Names: "ssh-add", Risks: []Risk{{rule.SecretChange, "-D|-d"}}},

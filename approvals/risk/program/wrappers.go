@@ -53,9 +53,14 @@ var wrappers = []Program{
 	{Names: "screen", Values: "-S -c -e -h -p -t -T", Style: Ordered,
 		Does: []Effect{{RunsText, "all if -X stuff|exec"}, {Runs, "1 if !-X|-r|-x|-R|-l"}}},
 	{Names: "tmux byobu", Values: "-t -s -n -c -L -S -f -x -y -e -F", Risks: []Risk{{rule.KillBroad, "kill-server"}},
-		Does: []Effect{{RunsText, `all if new|new-session|new-window|neww|split-window|splitw|run-shell|run|respawn-pane|respawn-window|popup|display-popup|pipe-pane;
+		Does: []Effect{{PrintsVariable, "= if show-environment|showenv $; 1 if show-environment|showenv"},
+			{RunsText, `all if new|new-session|new-window|neww|split-window|splitw|run-shell|run|respawn-pane|respawn-window|popup|display-popup|pipe-pane;
 			1 if send-keys|send; 2 if send-keys|send`}}},
-	{Names: "xterm gnome-terminal konsole alacritty kitty x-terminal-emulator", Values: "-e --command", Does: []Effect{{RunsText, "-e|--command"}, {Runs, "--"}}},
+	{Names: "xterm gnome-terminal konsole alacritty kitty x-terminal-emulator", Values: "-e --command", Style: Words,
+		Does: []Effect{{RunsText, "-e|--command"}, {Runs, "--"}}, Risks: []Risk{{rule.RemoteShell, "-display=*.*:*"}}},
+	{Names: "pueue", Does: []Effect{{RunsText, "all if add"}}},
+	{Names: "ld.so ld-linux.so ld-linux-x86-64.so ld-linux-aarch64.so", Values: "--preload --audit --library-path --argv0", Style: Ordered,
+		Does: []Effect{{Runs, "1 if !--list|--verify"}}, Risks: []Risk{{rule.RunInjected, "--preload|--audit"}}},
 	{Names: "xargs gxargs", Style: Ordered | Exact, Model: Xargs,
 		Values: "-I -J -i? -n -L -l? -P -s -d -E -e? -a -R -S --arg-file --delimiter --max-args --max-procs --max-lines --max-chars --process-slot-var"},
 	{Names: "parallel rush", Style: Ordered | Exact, Model: Xargs, Safe: "--dry-run|--dryrun",

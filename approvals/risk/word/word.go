@@ -19,6 +19,7 @@ const (
 	Secret      // holds a secret, or may
 	Exposed     // a secret variable's very value, so that printing it reveals it
 	Environment // all environment variables
+	Telltale    // encoded, or about this machine: no id or version that an address would need
 	Found       // stands for each of the files that a search finds
 	Narrowed    // and the search leaves some out
 )
