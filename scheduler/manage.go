@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,7 +38,12 @@ var (
 // (0 for the default). A job whose schedule is unchanged keeps its next slot, so that downtime shows.
 func (s *Scheduler) Configure(ctx context.Context, jobs []Job, maxRuns int) error {
 	s.maxRuns.Store(int64(cmp.Or(maxRuns, DefaultMaxRuns)))
+	encoded, _ := json.Marshal(jobs) // a job always encodes
+	digest := fmt.Sprintf("%x", sha256.Sum256(encoded))
 	return s.store.Update(ctx, func(tx kv.Tx) error {
+		if last, _, err := configs.Get(tx, configKey); err != nil || last == digest {
+			return err
+		}
 		stored, err := entries.Values(tx, kv.Range{})
 		if err != nil {
 			return err
@@ -58,9 +64,15 @@ func (s *Scheduler) Configure(ctx context.Context, jobs []Job, maxRuns int) erro
 			}
 		}
 		tx.Notify(TopicJobs)
-		return err
+		return errors.Join(err, configs.Put(tx, configKey, digest))
 	})
 }
+
+// configs holds a digest of the jobs last configured, so that a start with the same ones reads none.
+const (
+	configs   = kv.Table[string]("job-config")
+	configKey = "digest"
+)
 
 // put stores a job in place of e, which is zero for a new one.
 func put(tx kv.Tx, e Entry, job Job, configured bool) error {

@@ -3,11 +3,11 @@ package scheduler
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/robfig/cron/v3"
 
@@ -79,19 +79,14 @@ func parseInterval(text string) (time.Duration, error) {
 }
 
 func parseFields(words []string) (*cron.SpecSchedule, error) {
-	plain := make([]string, len(fields))
+	var sets [len(fields)]uint64
 	for i, f := range fields {
 		var err error
-		if plain[i], err = f.normalise(words[i]); err != nil {
+		if sets[i], err = f.parse(words[i]); err != nil {
 			return nil, fmt.Errorf("the %s field %q %w", f.name, words[i], err)
 		}
 	}
-	parsed, err := cron.ParseStandard(strings.Join(plain, " "))
-	if err != nil {
-		return nil, err
-	}
-	spec := parsed.(*cron.SpecSchedule)
-	spec.Location = time.UTC
+	spec := &cron.SpecSchedule{Second: 1, Minute: sets[0], Hour: sets[1], Dom: sets[2], Month: sets[3], Dow: sets[4], Location: time.UTC}
 	// As in cron, a day matches if either day field does, unless one of them starts with a star.
 	if words[2][0] == '*' || words[4][0] == '*' {
 		spec.Dom |= starred
@@ -113,44 +108,40 @@ func hasDate(spec *cron.SpecSchedule) bool {
 	return false
 }
 
-var itemPattern = regexp.MustCompile(`^(?:\*|(\w+)(?:-(\w+))?)(?:/(\d+))?$`)
-
-// normalise spells a field as a list of numbers. The library refuses Sunday as 7 and whole
+// parse returns a field's values, a bit each. The library's own parser refuses Sunday as 7 and whole
 // names, accepts empty lists and steps that cannot be kept, and names no field in its errors.
-func (f field) normalise(text string) (string, error) {
-	var numbers []string
+func (f field) parse(text string) (set uint64, err error) {
 	for item := range strings.SplitSeq(text, ",") {
 		from, to, step, err := f.item(item)
 		if err != nil {
-			return "", err
+			return 0, err
 		}
 		for n := from; n <= to; n += step {
-			if f.high == sunday && n == sunday {
-				numbers = append(numbers, "0")
-			} else {
-				numbers = append(numbers, strconv.Itoa(n))
-			}
+			set |= 1 << n
 		}
 	}
-	return strings.Join(numbers, ","), nil
+	if f.high == sunday {
+		set = set&^(1<<sunday) | set>>sunday
+	}
+	return set, nil
 }
 
 func (f field) item(text string) (from, to, step int, err error) {
-	parts := itemPattern.FindStringSubmatch(text)
-	if parts == nil {
+	span, by, stepped := strings.Cut(text, "/")
+	first, last, ranged := strings.Cut(span, "-")
+	if span != "*" && !isWord(first) || ranged && !isWord(last) || stepped && !isWord(by) {
 		return 0, 0, 0, errors.New("is not a list of values, ranges and steps, such as 1,3-5 or */2")
 	}
 	from, to, step = f.low, f.high, 1
-	first, last, by := parts[1], parts[2], parts[3]
-	if first != "" {
+	if span != "*" {
 		if from, err = f.value(first); err != nil {
 			return 0, 0, 0, err
 		}
-		if by == "" {
+		if !stepped {
 			to = from
 		}
 	}
-	if last != "" {
+	if ranged {
 		if to, err = f.value(last); err != nil {
 			return 0, 0, 0, err
 		}
@@ -161,13 +152,17 @@ func (f field) item(text string) (from, to, step int, err error) {
 	if from > to {
 		return 0, 0, 0, fmt.Errorf("runs backwards; write %d-%d,%d-%d", from, f.high, f.low, to)
 	}
-	if by != "" {
+	if stepped {
 		size := f.high - f.low + 1
 		if step, err = strconv.Atoi(by); err != nil || step < 1 || step > size {
 			return 0, 0, 0, fmt.Errorf(`needs a step from 1 to %d; for other intervals use "@every 90m"`, size)
 		}
 	}
 	return from, to, step, nil
+}
+
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 func (f field) value(word string) (int, error) {
