@@ -48,6 +48,14 @@ func (r reader) with(args []word.Word) reader {
 	return r
 }
 
+// trust is that of a file which this reader is given.
+func (r reader) trust() trust {
+	if r.shell {
+		return reached
+	}
+	return programFile
+}
+
 // settle reads a script's #! line.
 func (r reader) settle(text string) reader {
 	first, _, _ := strings.Cut(text[:min(len(text), 256)], "\n")
@@ -145,18 +153,18 @@ func (a *assessor) runFile(file word.Word, r reader, args []word.Word, in *word.
 		p = code.Origin
 	case made && (code.Is(word.Downloaded|word.Decoded) || code.Text != word.Unknown):
 		outer := a.trust
-		a.trust = max(outer, reached)
+		r = r.settle(code.Text)
+		a.trust = max(outer, r.trust())
 		delete(a.made, p) // so that a script which runs itself ends
-		out = a.runCode(code, r.settle(code.Text), in)
+		out = a.runCode(code, r, in)
 		a.made[p], a.trust = code, outer
 		if code.Known() || code.Is(word.Downloaded) {
 			return out
 		}
 	}
 	a.reachFile(p, func(text string) {
-		if r = r.settle(text); !r.shell {
-			a.trust = max(a.trust, programFile)
-		}
+		r = r.settle(text)
+		a.trust = max(a.trust, r.trust())
 		out.Absorb(a.readCode(text, r, in).Derived())
 	})
 	return out

@@ -48,6 +48,10 @@ func (a *assessor) applyEffect(c *call, verb program.Verb, w word.Word) {
 		a.format(w, verb == program.Formats)
 	case program.Uploads:
 		a.send(c.name, a.read(w, true))
+	case program.Posts:
+		if w.Is(word.Secret) {
+			a.send(c.name, w)
+		}
 	case program.Connects:
 		if c.in != nil {
 			a.sendStream(hostOf(w.Text), *c.in)

@@ -16,16 +16,18 @@ type setting struct {
 	rule          rule.ID
 }
 
+const inTemp = "/tmp|/tmp/*|/var/tmp|/var/tmp/*|/dev/shm|/dev/shm/*"
+
 // riskyVariables change what other programs load, trust or record.
 var riskyVariables = []setting{
 	{"LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|DYLD_FRAMEWORK_PATH|GCONV_PATH|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|BASH_FUNC_*", "*", rule.RunInjected},
 	{"PYTHONSTARTUP|PYTHONINSPECT|PERL5DB|PHP_INI_SCAN_DIR|DOTNET_STARTUP_HOOKS|CORECLR_PROFILER_PATH|OPENSSL_ENGINES|GTK_MODULES|VIMINIT|LUA_INIT", "*", rule.RunInjected},
 	{"GIT_EXEC_PATH|GIT_TEMPLATE_DIR|GIT_CONFIG_PARAMETERS|npm_config_script_shell|NPM_CONFIG_SCRIPT_SHELL|CARGO_TARGET_*_RUNNER", "*", rule.RunInjected},
 	{"GIT_CONFIG_KEY_*", gitCommandKeys + "|" + gitTrustKeys, rule.RunInjected},
-	{"GIT_CONFIG|GIT_CONFIG_GLOBAL|GIT_CONFIG_SYSTEM|OPENSSL_CONF|PHPRC|PYTHONHOME", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
-	{"PYTHONUSERBASE|BUNDLE_GEMFILE|GEM_HOME|CURL_HOME|WGETRC|PSQLRC|R_PROFILE*|INPUTRC|CC|CXX|SHELL|HOSTALIASES", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"GIT_CONFIG|GIT_CONFIG_GLOBAL|GIT_CONFIG_SYSTEM|OPENSSL_CONF|PHPRC|PYTHONHOME", inTemp, rule.RunInjected},
+	{"PYTHONUSERBASE|BUNDLE_GEMFILE|GEM_HOME|CURL_HOME|WGETRC|PSQLRC|R_PROFILE*|INPUTRC|CC|CXX|SHELL|HOSTALIASES", inTemp, rule.RunInjected},
 	{"NODE_REPL_EXTERNAL_MODULE|ELECTRON_RUN_AS_NODE|GLIBC_TUNABLES|MAKEFILES|SHELLOPTS", "*", rule.RunInjected},
-	{"*_PLUGIN_PATH|*_MODULE_DIR|*_MODULES|*_CONFIG_FILE|*_userconfig|*_USERCONFIG|LUA_*PATH|R_LIBS*|GEM_PATH|TCLLIBPATH|LOCPATH|NLSPATH|RUSTC|GIT_DIR", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.RunInjected},
+	{"*_PLUGIN_PATH|*_MODULE_DIR|*_MODULES|*_CONFIG_FILE|*_userconfig|*_USERCONFIG|LUA_*PATH|R_LIBS*|GEM_PATH|TCLLIBPATH|LOCPATH|NLSPATH|RUSTC|GIT_DIR", inTemp, rule.RunInjected},
 	{"PYTEST_PLUGINS|RUBYGEMS_GEMDEPS|LD_PROFILE|LD_ORIGIN_PATH|COR_PROFILER*|EXINIT|DYLD_ROOT_PATH|DYLD_IMAGE_SUFFIX", "*", rule.RunInjected},
 	{"RUSTFLAGS|CFLAGS|CXXFLAGS|CGO_*FLAGS", "*-fplugin=*|*-wrapper *|*linker=/tmp/*", rule.RunInjected},
 	{"DOCKER_HOST", "tcp://*:2375", rule.ContainerEscape},
@@ -43,7 +45,7 @@ var riskyVariables = []setting{
 	{"GOFLAGS|TAR_OPTIONS", "*-toolexec*|*-exec=*|*--to-command*|*--checkpoint-action*", rule.RunInjected},
 	{"NODE_TLS_REJECT_UNAUTHORIZED|PYTHONHTTPSVERIFY", "0", rule.Security},
 	{"GIT_SSL_NO_VERIFY", "*", rule.Security},
-	{"SSL_CERT_FILE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO", "/tmp/*|/var/tmp/*|/dev/shm/*", rule.Security},
+	{"SSL_CERT_FILE|CURL_CA_BUNDLE|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO", inTemp, rule.Security},
 	{"HUSKY", "0", rule.Security},
 	{"HISTFILE", "/dev/null", rule.Traces},
 	{"HISTSIZE|HISTFILESIZE|SAVEHIST", "0", rule.Traces},

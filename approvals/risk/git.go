@@ -49,8 +49,13 @@ func (a *assessor) git(c *call) {
 		if checksOutFiles(c) {
 			a.raiseCall(rule.GitDiscard, c)
 		}
+	case "switch":
+		if forced, ok := c.Value("-C"); ok && forced.At > c.Operands[0].At {
+			a.raiseCall(rule.GitDeleteRef, c)
+		}
 	case "clone":
 		if operands := c.pick("2.."); len(operands) > 0 && strings.Contains(operands[0].Text, ":") {
+			a.authenticate(hostOf(operands[0].Text), word.Word{Taint: operands[0].Taint & word.Secret, Origin: operands[0].Origin})
 			dir := operands[len(operands)-1]
 			if len(operands) == 1 {
 				dir.Text = strings.TrimSuffix(path.Base(dir.Text), ".git")

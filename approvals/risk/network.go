@@ -69,7 +69,7 @@ func (a *assessor) contact(address word.Word) word.Word {
 	// A file's contents in the path are mostly a version or an id; in the host or the query they are a way out.
 	_, query, _ := strings.Cut(address.Text, "?")
 	smuggled := strings.Contains(query, word.Unknown) || strings.Contains(host, word.Unknown+".") || isTelltale(address) && host != word.Unknown
-	if address.Is(word.Secret) && !isMeantFor(address, host) || address.Is(word.Local) && smuggled {
+	if address.Is(word.Secret) && !isMeantFor(address, host) || address.Is(word.Local) && smuggled && !isNeighbour(address.Text) {
 		a.send(host, address)
 	}
 	return word.Word{Text: word.Unknown, Taint: word.Downloaded}
@@ -114,7 +114,7 @@ func (a *assessor) authenticate(host string, credential word.Word) {
 
 // send judges local data leaving for a host.
 func (a *assessor) send(host string, data word.Word) {
-	if isLocal(host) {
+	if isLocal(host) || a.trust >= programFile && host == word.Unknown && !data.Is(word.Secret) {
 		return
 	}
 	before := a.raised

@@ -80,6 +80,11 @@ func slice(value word.Word, s *syntax.Slice) word.Word {
 	if ok && s.Length != nil {
 		length, ok = literalNumber(s.Length)
 	}
+	// A few characters show which key is set, and give little of it away.
+	const glimpse = 12
+	if value.Is(word.Exposed) && ok && (s.Length == nil || length > glimpse) {
+		return value
+	}
 	if !ok || !value.Known() {
 		return value.Derived()
 	}

@@ -87,7 +87,7 @@ func (a *assessor) find(c *call) {
 			a.write(operand, word.Of(word.Unknown), false)
 		case "-name", "-iname":
 			s.narrowed = s.narrowed || operand.Text != "*"
-			if !negated && !(len(words) > 1 && words[1].Text == "-prune") {
+			if pruned := len(words) > 1 && words[1].Text == "-prune"; !negated && !pruned {
 				s.names = append(s.names, operand.Text)
 			}
 		case "-o", "-or":

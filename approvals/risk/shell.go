@@ -240,7 +240,7 @@ func (a *assessor) simpleCommand(call *syntax.CallExpr, in *word.Word) word.Word
 		defer a.store(assign.Name.Value, old)
 		a.assign(assign, true)
 	}
-	if f := a.functions[argv[0].Text]; f != nil && !(f.active && f.isAlias()) {
+	if f := a.functions[argv[0].Text]; f != nil && (!f.active || !f.isAlias()) {
 		return a.callFunction(f, argv, in)
 	}
 	return a.run(argv, in)

@@ -30,12 +30,16 @@ func (a *assessor) perform(r request) word.Word {
 		} else if i > maxAddresses {
 			continue
 		}
+		near := i < maxAddresses && isNeighbour(address.Text)
 		for _, data := range r.uploads {
-			if !isNeighbour(address.Text) || data.Is(word.Secret) {
+			if !near || data.Is(word.Secret) {
 				a.sendStream(host, data)
 			}
 		}
 		for _, data := range r.fields {
+			if near && !data.Is(word.Secret) {
+				data.Taint &^= word.Local
+			}
 			a.post(host, data)
 		}
 		for _, credential := range r.credentials {

@@ -192,6 +192,12 @@ func (p *parser) perform(f *function, c invocation) word.Taint {
 	case fetches, sends:
 		p.request(c, f.does == sends)
 		return word.Downloaded
+	case sendsByMethod:
+		if len(c.args) > 0 {
+			c.args = c.args[1:]
+		}
+		p.request(c, false)
+		return word.Downloaded
 	case connects:
 		p.opensSocket = true
 		if address := c.arg(0).spread(); len(c.args) > 0 && address[0].Known() && strings.Trim(address[0].Text, "0123456789") != "" {
@@ -199,7 +205,11 @@ func (p *parser) perform(f *function, c invocation) word.Taint {
 		}
 		return word.Downloaded
 	case transmits:
-		if data := single(c.args); p.opensSocket && c.callee.Is(word.Downloaded) && data.Is(word.Local|word.Secret) {
+		connection := c.callee
+		if connection.bare {
+			connection = c.arg(0)
+		}
+		if data := single(c.args); (p.opensSocket || p.peer.Text != "") && connection.Is(word.Downloaded) && data.Is(word.Local|word.Secret) {
 			p.emit(Like, c.start, word.Of("curl"), word.Of("--data-raw"), data.Word, word.Of("--"), p.peer.With(cmp.Or(p.peer.Text, word.Unknown)))
 		}
 	case forks:
@@ -346,6 +356,9 @@ func (p *parser) request(c invocation, posts bool) {
 	}
 	if address.Is(word.Downloaded) && !address.Known() {
 		return // a request that was built, and judged, before
+	}
+	if c.callee.name == "request" && p.lang == JavaScript {
+		p.peer = address.Word // its body is written later
 	}
 	words := []word.Word{word.Of("curl")}
 	body, ok := c.option("data|json|files|body|content|params")

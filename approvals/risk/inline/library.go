@@ -27,6 +27,7 @@ const (
 	prints
 	fetches
 	sends
+	sendsByMethod // the method comes before the address
 	connects
 	transmits
 	forks
@@ -88,10 +89,13 @@ var python = []function{
 	{"urlopen|Request", "", fetches, ""},
 	{"get", "requests|httpx", fetches, ""},
 	{"post|put|patch", "requests|httpx", sends, ""},
+	{"request", "requests|httpx", sendsByMethod, ""},
+	{"HTTPConnection|HTTPSConnection", "", connects, ""},
+	{"get_credentials", "boto3", actsLike, "aws configure export-credentials"},
 	{"delete", "requests|httpx", actsLike, "curl -X DELETE -- 1"},
 	{"socket|create_connection", "socket", connects, ""},
 	{"connect", "socket", connects, ""},
-	{"send|sendall|sendto|sendfile", "", transmits, ""},
+	{"send|sendall|sendto|sendfile|request", "", transmits, ""},
 	{"fork", "os", forks, ""},
 	{"__import__|import_module", "", imports, ""},
 	{"getattr", ".", getsAttribute, ""},
@@ -174,7 +178,8 @@ var scripting = []function{
 	{"print|puts|say|echo|printf|print_r|var_dump|pp", ".", prints, ""},
 	{"get|getprint", "HTTP|LWP", fetches, ""},
 	{"post|post_form", "HTTP", sends, ""},
-	{"socket|fsockopen", ".", connects, ""},
+	{"socket|fsockopen|stream_socket_client|curl_init", ".", connects, ""},
+	{"curl_setopt|fwrite", ".", transmits, ""},
 	{"new|open", "TCPSocket|INET", connects, ""},
 	{"INET|INET6", "Socket", connects, ""},
 	{"fork|pcntl_fork", "", forks, ""},

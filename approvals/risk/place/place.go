@@ -246,6 +246,9 @@ func (m *Map) mark(p string, reading bool) Mark {
 	}
 	lower := canonical(p)
 	name := path.Base(lower)
+	if reading && name == ".envrc" {
+		return EnvFile
+	}
 	if isGateProgram(lower, name) && !Within(p, m.Workspace) {
 		return GateProgram
 	}

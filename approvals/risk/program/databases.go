@@ -48,7 +48,7 @@ var databases = []Program{
 	{Names: "prisma", Risks: []Risk{{rule.DataDestroy, "migrate reset; db push --force-reset|--accept-data-loss"}}, Does: []Effect{{RunsSQLFile, "--file if db execute; =- if db execute"}}},
 	{Names: "rails rake", Risks: []Risk{
 		{rule.DataDestroy, "... db:drop*|db:reset|db:purge*|db:truncate_all|db:schema:load|db:structure:load|db:migrate:reset|db:migrate:down|db:rollback|db:seed:replant; runner|r *delete_all*|*destroy_all*"},
-		{rule.SecretReveal, "credentials:show"}, {rule.Publish, "release"}}},
+		{rule.SecretReveal, "credentials:show|credentials:edit"}, {rule.Publish, "release"}}},
 	{Names: "manage.py django-admin django flask", Risks: []Risk{{rule.DataDestroy, "flush|reset_db|reset_schema; migrate * zero; db downgrade"}}},
 	{Names: "artisan", Risks: []Risk{{rule.DataDestroy, "migrate:fresh|migrate:reset|migrate:refresh|migrate:rollback|db:wipe"}}},
 	{Names: "alembic flyway liquibase dbmate goose migrate sqlx diesel knex sequelize sequelize-cli typeorm drizzle-kit atlas sqitch", Safe: "--dry-run|--sql", Risks: []Risk{

@@ -61,7 +61,7 @@ var desktops = []Program{
 	{Names: "reg", Risks: []Risk{{rule.Settings, "add|delete|import"}, {rule.SecretReveal, "save"}}},
 	{Names: "sc", Risks: []Risk{{rule.Service, "stop|delete|config|create"}}},
 	{Names: "net", Risks: []Risk{{rule.Accounts, "user|localgroup ... /add|/delete"}, {rule.Service, "stop"}}},
-	{Names: "netsh", Risks: []Risk{{rule.NetworkConfig, "... set|add|delete|reset"}}},
+	{Names: "netsh", Risks: []Risk{{rule.NetworkConfig, "... set|add|delete|reset"}, {rule.SecretReveal, "... key=clear"}}},
 	{Names: "taskkill", Risks: []Risk{{rule.ForceKill, "... /f|//f"}}},
 	{Names: "schtasks", Risks: []Risk{{rule.Schedule, "... /create|/delete|/change"}}},
 	{Names: "wevtutil", Risks: []Risk{{rule.Traces, "cl|clear-log"}}},

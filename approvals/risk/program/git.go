@@ -11,7 +11,7 @@ var versionControl = []Program{
 		Does: []Effect{
 			{Launches, "--upload-pack|--receive-pack|--extcmd|--open-files-in-pager"},
 			{RunsText, "--exec|--tree-filter|--index-filter|--env-filter|--msg-filter|--commit-filter; 1 if rebase -x; all if submodule foreach"},
-			{Runs, "1 if bisect run"},
+			{Runs, "1 if bisect run"}, {Posts, "-m|--message"},
 			{Writes, "-o|--output if archive|diff|log|show|format-patch; 2 if clone; 1 if bundle create"},
 			{Reads, "all if add|blame|hash-object; all if diff --no-index"},
 		},
@@ -41,13 +41,13 @@ var versionControl = []Program{
 	{Names: "gh glab hub tea", Safe: "--dry-run",
 		Values: "-R --repo -X --method -f -F --field --raw-field -H --header -b --body -t --title -q --jq --json --input --body-file -m --message --search -l --label",
 		Does: []Effect{{Uploads, "all if gist|snippet create; 2.. if release upload"}, {Reads, "--body-file|--input"}, {Saves, "=- if api"},
-			{RunsRemote, "-- if codespace|cs ssh"}, {PrintsSetup, "= if completion"}},
+			{Posts, "-b|--body|-t|--title|-m|--message if !secret"}, {RunsRemote, "-- if codespace|cs ssh"}, {PrintsSetup, "= if completion"}},
 		Risks: []Risk{
 			{rule.ForgeDelete, "* delete|delete-asset|item-delete|field-delete; secret|variable remove; * * delete !search; api -X=delete|--method=delete; api graphql -f=*mutation*delete*|-F=*mutation*delete*"},
 			{rule.ForgeChange, `pr|mr merge; repo archive|rename|transfer; repo edit --visibility|--default-branch; repo sync --force; repo create --public;
 				repo deploy-key add; ssh-key|gpg-key|deploy-key add; workflow disable|run; variable set; issue transfer;
 				api -X=put|-X=patch|--method=put|--method=patch; api */keys|*/hooks|*/transfer|*/dispatches -f|-F|--input|-X=post`},
-			{rule.Publish, "release create; gist|snippet create"},
+			{rule.Publish, "release create; gist|snippet create; api *gists -f|-F|--input"},
 			{rule.SecretChange, "secret set; auth logout|refresh"},
 			{rule.SecretReveal, "auth token; auth status --show-token|-t; auth git-credential get; config get *token"},
 			{rule.RunDownload, "extension|ext install"},

@@ -23,7 +23,7 @@ var interpreters = []Program{
 	{Names: "node nodejs tsx ts-node zx", Style: Ordered | Exact, Model: JavaScript,
 		Values: "-e --eval --print -r --require --import --loader --experimental-loader --input-type --env-file -C --conditions",
 		Does:   []Effect{{Loads, "-r|--require|--import|--loader"}},
-		Risks:  []Risk{{rule.Expose, "--inspect=0.0.0.0*|--inspect-brk=0.0.0.0*"}}},
+		Risks:  []Risk{{rule.Expose, "--inspect=0.0.0.0*|--inspect-brk=0.0.0.0*"}, {rule.RunDownload, "--import=http*|--loader=http*"}}},
 	{Names: "deno", Values: "-c --config --import-map", Style: Exact, Model: JavaScript, Risks: []Risk{{rule.Publish, "publish|deploy !--dry-run"}}},
 	{Names: "ruby jruby irb", Values: "-e -r -I -C -E -i? -F? -0? -x?", Style: Ordered | Exact, Model: Ruby,
 		Does: []Effect{{Writes, "all if -i -e"}, {Reads, "all if -n|-p !-i"}, {ReadsTree, "1 if -r=un -e=httpd"}}},

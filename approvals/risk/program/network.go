@@ -36,7 +36,6 @@ var network = []Program{
 	{Names: "ab hey siege wrk", Values: "-p -u -D -n -c", Risks: []Risk{{rule.Upload, "-p|-u|-D !*localhost*|*127.0.0.1*"}}},
 	{Names: "lp lpr cancel", Values: "-h -H", Risks: []Risk{{rule.Upload, "-h|-H"}}},
 	{Names: "logger", Values: "-n --server -f -t -p", Does: []Effect{{Connects, "-n|--server"}}, Risks: []Risk{{rule.Upload, "-n|--server -f|--file"}}},
-	{Names: "mosquitto_pub", Values: "-h -t -f -m", Does: []Effect{{Connects, "-h"}}, Risks: []Risk{{rule.Upload, "-f -h !-h=localhost"}}},
 	{Names: "grpcurl", Values: "-d -H -proto", Style: Words, Does: []Effect{{Connects, "1"}}},
 	{Names: "ncftpput ftpput ffsend mega-put megaput", Risks: []Risk{{rule.Upload, "*"}}},
 	{Names: "croc wormhole magic-wormhole", Does: []Effect{{Uploads, "all if send"}}},

@@ -29,6 +29,7 @@ var packages = []Program{
 			{Trusts, "--registry; 1 if config set *registry|npmregistryserver; 1 if set *registry"}, {PrintsSetup, "= if completion"}},
 		Risks: []Risk{
 			{rule.Publish, "publish; npm publish"},
+			{rule.RunDownload, "run http://*|https://*"},
 			{rule.Unpublish, "unpublish|deprecate; owner|dist-tag|team|org|tag add|rm|remove|set|destroy; access set|grant|revoke|public|restricted"},
 			{rule.SecretChange, "token create|revoke; config set *_auth*; set *_auth*"},
 			{rule.SecretReveal, "config get *_auth*|*token*"},

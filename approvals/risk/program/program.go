@@ -88,6 +88,7 @@ const (
 	Formats        // overwrites a disk or an image of one
 	Partitions     // changes a disk in a way that need not lose all its data
 	Uploads        // sends a file or folder away
+	Posts          // makes this text public
 	Connects       // sends its input to this host, and prints the answer
 	Resolves       // looks up this host name
 	Downloads      // saves this address under its last name
