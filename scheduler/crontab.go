@@ -41,7 +41,7 @@ func ReadCrontab(text string, existing []Job) Crontab {
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
 		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '#' {
+		if line == "" || line[0] == '#' && !strings.Contains(line, "\r") {
 			continue
 		}
 		if parts := assignmentLine.FindStringSubmatch(line); parts != nil && isText(line) {

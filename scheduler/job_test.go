@@ -108,3 +108,9 @@ func TestDescriptionOfAJobHidesItsSecrets(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestACommentDoesNotSwallowACrontabWithBareCarriageReturns(t *testing.T) {
+	if tab := ReadCrontab("# mine\r@daily sync\r", nil); len(tab.Skipped) != 1 || !strings.Contains(tab.Skipped[0].Err.Error(), "line ends") {
+		t.Errorf("got %+v", tab)
+	}
+}

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"sayso/approvals/mask"
 	"sayso/approvals/risk"
@@ -85,7 +82,7 @@ func (b *Box) addVariables() error {
 	return nil
 }
 
-func (b *Box) readEnvFile() (variables map[string]string, err error) {
+func (b *Box) readEnvFile() (variables environment, err error) {
 	if b.setup.EnvFile == "" {
 		return nil, nil
 	}
@@ -104,10 +101,8 @@ func (b *Box) readEnvFile() (variables map[string]string, err error) {
 	if len(text) > maxEnvFile {
 		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
 	}
-	variables, err = godotenv.UnmarshalBytes(bytes.TrimPrefix(text, []byte("\uFEFF")))
-	if _, nameless := variables[""]; err != nil || nameless {
-		// The library's error quotes the file, which holds secrets.
-		return nil, fmt.Errorf("%s is not a list of NAME=value lines in UTF-8; look for a missing = or an open quote", path)
+	if variables, err = parseEnvFile(text, b.env); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return variables, nil
 }
