@@ -77,7 +77,7 @@ func (e *Entry) plan(tx kv.Tx, next time.Time) error {
 	if e.Next = next; next.IsZero() {
 		return nil
 	}
-	return due.Put(tx, e.dueKey(), e.Name)
+	return errors.Join(due.Put(tx, e.dueKey(), e.Name), noteClock(tx))
 }
 
 // restart plans the first slot after now.

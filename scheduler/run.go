@@ -50,6 +50,7 @@ const (
 	CauseOverlap     Cause = "overlap"
 	CauseBusy        Cause = "busy"
 	CausePaused      Cause = "paused"
+	CauseClock       Cause = "clock"
 )
 
 var causeTexts = map[Cause]string{
@@ -65,6 +66,7 @@ var causeTexts = map[Cause]string{
 	CauseOverlap:     "the run before it was still going",
 	CauseBusy:        "other jobs kept it waiting past its catch_up window",
 	CausePaused:      "the job was paused before its turn came",
+	CauseClock:       "the clock was set back, and no slot comes twice; pause and resume the job to go by the new time",
 }
 
 // Text is the cause as a clause in English.

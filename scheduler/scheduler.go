@@ -156,6 +156,9 @@ func (l *leader) survey(tx kv.Tx) (time.Duration, error) {
 			cancel(ending(CauseStopped))
 		}
 	}
+	if back, err := wasSetBack(tx); err != nil || back {
+		return 0, err
+	}
 	waiting, err := queue.Keys(tx, kv.Range{Limit: 1})
 	if err != nil || len(waiting) > 0 && l.room() > 0 {
 		return 0, err

@@ -25,6 +25,9 @@ func (j Job) tooLate(slot, now time.Time) bool { return now.Sub(slot) > max(j.Ca
 
 // claimDue accounts for every slot that has come: each is queued or recorded as missed.
 func (s *Scheduler) claimDue(tx kv.Tx) error {
+	if err := s.reportSetBack(tx); err != nil {
+		return err
+	}
 	jobs, err := due.Values(tx, kv.Range{To: kv.Moment(tx.Now().Add(time.Microsecond)), Limit: claimBatch})
 	if err != nil {
 		return err

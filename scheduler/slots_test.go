@@ -110,6 +110,23 @@ func TestASleepingLaptopCatchesUpAndAClockSetBackRepeatsNothing(t *testing.T) {
 	})
 }
 
+func TestAClockThatWasYearsAheadDoesNotStopAJobInSilence(t *testing.T) {
+	simulate(t, func(r *rig) {
+		clock, job := r.skew(), commandJob("0 8 * * *", "make")
+		job.Notify = NotifyTrouble
+		clock.skew.Store(int64(900 * 24 * time.Hour))
+		r.configure(job)
+		clock.skew.Store(0)
+		r.pass(48 * time.Hour)
+		r.wantReports("01 08:00 missed clock x900")
+		r.must(r.Pause(t.Context(), "j", nobody))
+		_, err := r.Resume(t.Context(), "j", approver)
+		r.must(err)
+		r.pass(9 * time.Hour)
+		r.wantRuns("01 08:00 missed clock x900", "03 08:00 succeeded")
+	})
+}
+
 func TestAnIdleSchedulerWritesNothing(t *testing.T) {
 	simulate(t, func(r *rig) {
 		store := r.skew()

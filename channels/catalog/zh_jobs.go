@@ -66,4 +66,6 @@ var chineseJobs = map[Phrase]string{
 	"sayso stopped while it ran. It may have done part of its work, and is not run again.": "运行期间 sayso 停止了。它可能已完成部分工作，不会重新运行。",
 	"sayso was not running, or the machine was asleep.":                                    "当时 sayso 没有运行，或机器处于休眠状态。",
 	"Other jobs kept it waiting past its catch_up window.":                                 "等待其他任务的时间超过了 catch_up 时限。",
+
+	"The clock was set back, and no slot comes twice. To go by the new time, pause and resume the job.": "时钟被调回，而同一时间点不会运行两次。如需按新时间运行，请暂停并恢复该任务。",
 }

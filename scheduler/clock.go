@@ -1,0 +1,55 @@
+package scheduler
+
+import (
+	"time"
+
+	"sayso/approvals/kv"
+)
+
+// No slot is claimed twice, so after a clock that was far ahead is corrected, jobs wait until it gets
+// there again. That could be years, so it is reported.
+const (
+	// slack is how far the clock may go back with no report.
+	slack = time.Hour
+
+	// clock has the latest time at which a slot was planned.
+	clock    kv.Table[time.Time] = "job-clock"
+	clockKey                     = "reached"
+)
+
+func noteClock(tx kv.Tx) error {
+	reached, _, err := clock.Get(tx, clockKey)
+	if err != nil || !tx.Now().After(reached) {
+		return err
+	}
+	return clock.Put(tx, clockKey, tx.Now())
+}
+
+func wasSetBack(tx kv.Tx) (bool, error) {
+	reached, _, err := clock.Get(tx, clockKey)
+	return reached.Sub(tx.Now()) > slack, err
+}
+
+// reportSetBack records, once, the slots that each job will pass over.
+func (s *Scheduler) reportSetBack(tx kv.Tx) error {
+	if back, err := wasSetBack(tx); err != nil || !back {
+		return err
+	}
+	jobs, err := entries.Values(tx, kv.Range{})
+	if err != nil {
+		return err
+	}
+	for _, e := range jobs {
+		schedule, err := ParseSchedule(e.Schedule, e.Zone)
+		if err != nil {
+			return err
+		}
+		if first := schedule.Next(tx.Now()); first.Before(e.Next) {
+			last := schedule.latest(first, e.Next.Add(-time.Second))
+			if err := s.miss(tx, &e, CauseClock, first, last, schedule.count(first, last)); err != nil {
+				return err
+			}
+		}
+	}
+	return clock.Put(tx, clockKey, tx.Now())
+}
