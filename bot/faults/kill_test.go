@@ -33,7 +33,7 @@ func TestPromisesHoldThroughKillsAndChatFaults(t *testing.T) {
 			calm := w.upsetChat()
 			killed := 0
 			// However few kills were asked for, they go on until some have met the jobs.
-			for giveUp := time.Now().Add(bottest.Patience); killed < *kills/len(fakes.Names) || len(w.slotsRun()) < 2 && time.Now().Before(giveUp); killed++ {
+			for giveUp := time.Now().Add(bottest.Patience); killed < *kills/len(fakes.Names) || len(slotsRun(w.desk)) < 2 && time.Now().Before(giveUp); killed++ {
 				life := time.Second
 				if random.IntN(5) == 0 {
 					life = 40 * time.Millisecond // while it starts
@@ -53,7 +53,7 @@ func TestPromisesHoldThroughKillsAndChatFaults(t *testing.T) {
 			w.audit(w.desk)
 			daemon.Kill()
 			verifyFile(t, w.desk.Paths.Database())
-			if len(w.slotsRun()) == 0 {
+			if len(slotsRun(w.desk)) == 0 {
 				t.Error("no job ran")
 			}
 		})

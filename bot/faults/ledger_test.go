@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -115,8 +114,8 @@ func (w *world) audit(daemon *bottest.Box) {
 	}
 	unstored := outcomes[""]
 	delete(outcomes, "")
-	t.Logf("%d ordinary checks; %d risky actions, %d of them denied before they were stored, the rest %v; %d ran; %d taps; longest wait %s; %d slots ran",
-		w.ledger.checks, len(w.ledger.actions), unstored, outcomes, w.ledger.yeses, taps, longest.Round(time.Millisecond), w.auditSlots())
+	t.Logf("%d ordinary checks; %d risky actions, %d of them denied before they were stored, the rest %v; %d ran; %d taps; longest wait %s; %s",
+		w.ledger.checks, len(w.ledger.actions), unstored, outcomes, w.ledger.yeses, taps, longest.Round(time.Millisecond), auditSlots(t, daemon, w.desk))
 }
 
 // settlements reads the whole log, which must have no gap, and settle no request twice.
@@ -170,20 +169,4 @@ func (w *world) acknowledgements() map[string][]approvals.Outcome {
 		w.t.Error("no answer was found in the chat")
 	}
 	return told
-}
-
-func (w *world) slotsRun() []string {
-	written, _ := os.ReadFile(w.desk.Path("slots")) // no job may have run yet
-	return slices.Collect(strings.Lines(string(written)))
-}
-
-func (w *world) auditSlots() int {
-	ran := map[string]bool{}
-	for _, slot := range w.slotsRun() {
-		if ran[slot] {
-			w.t.Errorf("the slot %s ran twice", strings.TrimSpace(slot))
-		}
-		ran[slot] = true
-	}
-	return len(ran)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -114,12 +115,12 @@ func TestPromisesHoldWhileReplicasAndTheirDatabaseFail(t *testing.T) {
 		})
 		return leader, follower
 	}
-	var slowest time.Duration
+	takeOvers := map[string][]time.Duration{}
 	succeeds := func(follower *node, how string) {
 		lost := time.Now()
 		w.desk.Eventually("the other replica leads", follower.leads)
 		took := time.Since(lost)
-		if slowest = max(slowest, took); took > takeOver {
+		if takeOvers[how] = append(takeOvers[how], took.Round(10*time.Millisecond)); took > takeOver {
 			t.Errorf("the leader was %s, and the other took over only after %s", how, took)
 		}
 	}
@@ -158,6 +159,9 @@ func TestPromisesHoldWhileReplicasAndTheirDatabaseFail(t *testing.T) {
 			t.Fatalf("a replica ended by itself: %s", n.daemon.Output())
 		}
 	}
-	t.Logf("%d faults; the slowest take-over took %s", *rounds*len(faults), slowest.Round(time.Millisecond))
+	for how, times := range takeOvers {
+		slices.Sort(times)
+		t.Logf("the leader was %s %d times; taking over took %s to %s, median %s", how, len(times), times[0], times[len(times)-1], times[len(times)/2])
+	}
 	w.audit(nodes[0].Box)
 }

@@ -23,7 +23,7 @@ import (
 var (
 	seed   = flag.Uint64("seed", 1, "what the faults, the actions and the taps are drawn from")
 	kills  = flag.Int("kills", 24, "how many times a lone daemon is killed, over both chats")
-	rounds = flag.Int("rounds", 1, "how many times the replicas go through each of their faults")
+	rounds = flag.Int("rounds", 1, "how many times the other faults are repeated")
 )
 
 func TestMain(m *testing.M) { bottest.Main(m) }
@@ -64,19 +64,14 @@ func dice(part int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(part)
 
 func agentName(i int) string { return fmt.Sprint("agent", i) }
 
-// config gives each agent a room, since the chats' rates are by room, and adds jobs that write down their slots.
+// config gives each agent a room, since the chats' rates are by room, and adds some jobs.
 func (w *world) config() string {
 	parts := []string{fmt.Sprintf("timeout = %q", timeout), w.chat.Config(w.chat.Room(), w.ann, w.bob), "[web]\nenabled = false"}
 	for i := range agentCount {
 		parts = append(parts, fmt.Sprintf("[[route]]\nagent = %q\nchannel = %q", agentName(i), w.chat.Room().Chat))
 	}
 	for i := range 5 {
-		parts = append(parts, fmt.Sprintf(`[[job]]
-name = "job%d"
-schedule = "@every %ds"
-dir = %q
-notify = "trouble"
-command = 'echo "$SAYSO_JOB $SAYSO_SLOT" >> slots; sleep 0.2'`, i, 10+i, w.desk.Project))
+		parts = append(parts, slotJob(w.desk, i, "sleep 0.2"))
 	}
 	return strings.Join(parts, "\n")
 }

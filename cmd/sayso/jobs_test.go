@@ -2,13 +2,11 @@ package main
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"sayso/approvals"
 	"sayso/bot/bottest"
@@ -111,53 +109,6 @@ func TestConfinedJobDoesNotRunWithoutBubblewrap(t *testing.T) {
 	box.Run("doctor").Want(1, "job confined", "it cannot start", "bubblewrap")
 	if box.Exists("ran") {
 		t.Error("it ran unconfined")
-	}
-}
-
-// Jobs with different intervals bring a slot every second or so, and the daemon is killed around each.
-func TestKillsAroundSlotsNeverRepeatOrHideARun(t *testing.T) {
-	t.Parallel()
-	box := bottest.New(t)
-	intervals := []int{10, 10, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19}
-	var jobs []string
-	for i, seconds := range intervals {
-		jobs = append(jobs, fmt.Sprintf("[[job]]\nname = \"j%d\"\nschedule = \"@every %ds\"\ndir = %q\ncommand = 'echo $SAYSO_SLOT >> $SAYSO_JOB'", i, seconds, box.Project))
-	}
-	box.Configure(jobs...)
-	daemon := box.Serve()
-	first := bottest.Lines[scheduler.Entry](box.Run("jobs", "--json").Want(0))
-	began, offsets := time.Now(), rand.New(rand.NewPCG(1, 2))
-	for time.Since(began) < 30*time.Second {
-		second := time.Now().Truncate(time.Second).Add(time.Second)
-		time.Sleep(time.Until(second.Add(time.Duration(offsets.IntN(60)-5) * time.Millisecond)))
-		daemon.Kill()
-		daemon = box.Serve()
-	}
-	ended := time.Now()
-	for _, job := range first {
-		box.Eventually("the last slot is settled", func() bool {
-			e := bottest.Lines[scheduler.Entry](box.Run("jobs", "show", job.Name, "--json").Want(0))[0]
-			return e.Next.After(ended) && e.Active == ""
-		})
-		checkSlots(t, box, job, ended)
-	}
-}
-
-func checkSlots(t *testing.T, box *bottest.Box, job scheduler.Entry, until time.Time) {
-	runs := runsOf(box, job.Name)
-	marks, _ := os.ReadFile(box.Path(job.Name))
-	schedule, _ := scheduler.ParseSchedule(job.Schedule, job.Zone)
-	for slot := job.Next; slot.Before(until); slot = schedule.Next(slot) {
-		var records []scheduler.Run
-		for _, r := range runs {
-			if r.Slot.Equal(slot) || r.Slot.Before(slot) && !r.LastSlot.Before(slot) {
-				records = append(records, r)
-			}
-		}
-		ran := strings.Count(string(marks), slot.UTC().Format(time.RFC3339))
-		if len(records) != 1 || ran > 1 || ran == 0 && records[0].Outcome.Good() || ran == 1 && records[0].Outcome == scheduler.Missed {
-			t.Errorf("%s at %s ran %d times, with the records %+v", job.Name, slot, ran, records)
-		}
 	}
 }
 
