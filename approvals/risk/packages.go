@@ -21,8 +21,8 @@ func (a *assessor) packageScripts(c *call, inner []word.Word) {
 		c.Args = c.program.Parse(texts(c.words))
 		if code := c.pick("-e|--eval|-p"); len(code) > 0 {
 			a.runCode(code[0], readerFor(program.JavaScript), c.in)
-		} else {
-			a.runFile(c.pick("1")[0], readerFor(program.JavaScript), nil, c.in)
+		} else if files := c.pick("1"); len(files) > 0 {
+			a.runFile(files[0], readerFor(program.JavaScript), nil, c.in)
 		}
 		return
 	}

@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"sayso/bot/bottest"
+	"sayso/bot/review/reviewtest"
 )
 
 func TestCheckExplainsAFindingAndRunsNothing(t *testing.T) {
@@ -49,13 +47,12 @@ func TestCheckTriesTheModelOnlyOnRiskyCommands(t *testing.T) {
 	box := bottest.New(t)
 	box.Run("check", "--smart", "ls").Want(1, "[smart]")
 
-	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "no such model", http.StatusNotFound)
-	}))
-	defer model.Close()
+	model := reviewtest.New(t, reviewtest.Say(`{"advice": "approve", "reason": "only build output"}`))
 	box.Configure(fmt.Sprintf("[smart]\nurl = %q\nmodel = \"m\"\n", model.URL))
-	box.Run("check", "--smart", "rm -r out").Want(0, "the model says escalate")
-	if r := box.Run("check", "--smart", "ls"); strings.Contains(r.Stdout, "model") {
-		t.Errorf("an ordinary command went to the model: %s", r.Stdout)
+	box.Run("check", "--smart", "rm -r out").Want(0, "ask\n", "the model says approve: only build output")
+	box.Run("check", "--smart", "ls").Want(0, "allow\n")
+	box.Run("check", "--smart", "rm -r /").Want(0, "block\n")
+	if calls := model.Calls(); len(calls) != 1 {
+		t.Errorf("the model was asked %d times, want once", len(calls))
 	}
 }
