@@ -51,7 +51,7 @@ type Response struct {
 
 // TooLate is the response to a widening command that is Late.
 func (c Call) TooLate() Response {
-	return Response{Message: c.Say("That command arrived late, so it was ignored: it would let agents do more, and things may have changed since. Send it again if you still mean it.")}
+	return Response{Message: c.Say(objection(errLate))}
 }
 
 // Register adds a command. Call it before Run.

@@ -128,6 +128,7 @@ func (v *visit) sender(ctx context.Context, route approvals.Route) (approvals.Pe
 
 var (
 	errOutsider  = errors.New("an outsider can be no approver")
+	errLate      = errors.New("it arrived too late to let agents do more")
 	errNoMembers = errors.New("cannot list a user group")
 )
 
@@ -139,6 +140,8 @@ func objection(err error) catalog.Phrase {
 		return "You are not an approver for this, so nothing was changed. Your id is {1}."
 	case is(errOutsider):
 		return "Only approvers can do this, under their own name. Anonymous admins, bots and other organisations cannot."
+	case is(errLate):
+		return "That command arrived late, so it was ignored: it would let agents do more, and things may have changed since. Send it again if you still mean it."
 	case is(errNoMembers):
 		return "sayso could not check who is in this request's user group. Try again; its log has the cause."
 	case is(approvals.ErrUnknownRequest):

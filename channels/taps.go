@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -30,6 +31,11 @@ func (v *visit) tap(ctx context.Context) error {
 		return v.stopFromThread(ctx, r, reply.By, refusal)
 	case errors.Is(refusal, approvals.ErrNotApprover):
 		return refusal
+	}
+	if reply.Answer == approvals.Retry && refusal == nil { // the one yes that no deadline bounds
+		if late, err := kv.Read(ctx, v.store, v.late); late || err != nil {
+			return cmp.Or(err, errLate)
+		}
 	}
 	complete, err := v.advance(ctx, r, t, &reply, refusal)
 	if err == nil && complete {

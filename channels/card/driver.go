@@ -37,7 +37,7 @@ type Driver interface {
 	// rate. Telegram shows its first 200 characters as plain text, with no buttons:
 	// in a dialog, or as a passing note if the message is Silent.
 	//
-	// A command or an answer takes up to five, for half an hour, each a [ReplyCall].
+	// A command or an answer takes up to five, each a [ReplyCall].
 	// In Telegram they are ordinary messages, which a group's members see.
 	Reply(ctx context.Context, to Event, m Message) error
 	// Prompt asks whoever tapped for text, which arrives as an [Answered] event. If

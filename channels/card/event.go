@@ -42,7 +42,7 @@ type Event struct {
 	Direct bool
 	// At is when the person sent it, or when it arrived if the service does not
 	// say. Telegram keeps commands for a day while nobody listens. Slack's have
-	// no time, but one that is over half a minute late is not delivered.
+	// no time, so one that waited out a sleep is dated from the start of that.
 	At time.Time
 
 	Message Ref    // the message whose button was pressed; empty if the service lost it

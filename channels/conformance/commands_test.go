@@ -79,7 +79,7 @@ func TestListsComeInPages(t *testing.T) {
 func TestAWideningCommandThatIsDeliveredLateIsIgnoredButAStopIsNot(t *testing.T) {
 	onChats(t, func(r *rig) {
 		send := func(command string) *Act { return r.Command(r.ann, r.room, command) }
-		if r.Name() == approvals.Slack { // which drops a typed command that is late, but not a tap
+		if r.Name() == approvals.Slack { // where only a sleep, tested by itself, can delay a typed command
 			modes := send("mode").Reply()
 			send = func(command string) *Act { return r.TapData(r.ann, modes, "/"+command) }
 		}

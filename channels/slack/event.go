@@ -42,8 +42,9 @@ type interaction struct {
 	} `json:"view"`
 }
 
-// translate returns an event with no kind for an envelope that is not for us.
-func (l *listener) translate(request socketmode.Request) card.Event {
+// translate returns an event with no kind for an envelope that is not for us. One that
+// carries no time is dated heard.
+func (l *listener) translate(request socketmode.Request, heard time.Time) card.Event {
 	var event card.Event
 	switch request.Type {
 	case socketmode.RequestTypeSlashCommands:
@@ -61,7 +62,7 @@ func (l *listener) translate(request socketmode.Request) card.Event {
 	event.ID = cmp.Or(event.ID, request.EnvelopeID)
 	event.Direct = strings.HasPrefix(event.Place.Chat, "D")
 	if event.At.IsZero() {
-		event.At = time.Now()
+		event.At = heard
 	}
 	return event
 }

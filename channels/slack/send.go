@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"time"
 
 	slackapi "github.com/slack-go/slack"
 
@@ -90,13 +91,17 @@ func (d *Driver) Attach(ctx context.Context, to card.Place, f card.File) error {
 	return d.outcome(err, to.Conversation())
 }
 
+// responseLife is a little less than the half hour for which a response URL works.
+const responseLife = 25 * time.Minute
+
 // Reply implements [card.Driver].
 func (d *Driver) Reply(ctx context.Context, to card.Event, m card.Message) error {
 	drawn, err := content(m)
 	if err != nil {
 		return err
 	}
-	if to.Origin.Reply != "" { // this way works even in a channel that the bot is not in
+	// A response URL works even in a channel that the bot is not in.
+	if to.Origin.Reply != "" && time.Since(to.At) < responseLife {
 		return d.respond(ctx, to.Origin.Reply, drawn.reply(to.Place.Thread))
 	}
 	return d.call(ctx, to.Place.Chat, func(ctx context.Context) error {

@@ -5,14 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -102,49 +100,6 @@ func TestASilentSocketIsReplacedWithoutAFalseWarning(t *testing.T) {
 		got := inbox.Next()
 		if got.Command != "help" || time.Since(start) > 35*time.Second || len(r.driver.Status().Warnings) > 0 {
 			r.Errorf("after %s: %+v, %+v", time.Since(start), got, r.driver.Status())
-		}
-	})
-}
-
-// frozen is a connection whose reader can be stopped, as in a sleeping laptop,
-// where its deadline does not pass either.
-type frozen struct {
-	net.Conn
-	wakes *atomic.Int64
-}
-
-func (c frozen) SetReadDeadline(time.Time) error { return nil }
-
-func (c frozen) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	time.Sleep(time.Until(time.Unix(c.wakes.Load(), 0)))
-	return n, err
-}
-
-func TestACommandThatWaitedOutASleepIsNotTakenForNew(t *testing.T) {
-	simulate(t, func(r rig) {
-		var wakes atomic.Int64
-		options := r.chat.Options()
-		options.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := r.chat.Dial(ctx, network, address)
-			if r.chat.Connections() == 1 { // only the first socket
-				conn = frozen{conn, &wakes}
-			}
-			return conn, err
-		}
-		var err error
-		if r.driver, err = slack.New(options); err != nil {
-			r.Fatal(err)
-		}
-		inbox := r.listen(card.Listener{})
-		wakes.Store(time.Now().Add(time.Hour).Unix())
-		if !r.chat.Command(r.ada, r.room, "mode off").Lost || len(r.chat.Violations()) != 1 {
-			r.Error("a sleeping bot acknowledged the command")
-		}
-		time.Sleep(time.Hour)
-		r.chat.Command(r.ada, r.room, "pending")
-		if got := inbox.Next().Command; got != "pending" {
-			r.Errorf("the first command after the sleep is %q", got)
 		}
 	})
 }

@@ -3,7 +3,6 @@ package slack
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +18,10 @@ const (
 	maxSilence = 30 * time.Second
 	// overlap is how long a replaced socket is still read. Slack warns ten seconds
 	// before it hangs up, and may use the socket until then.
-	overlap  = 15 * time.Second
-	maxFrame = 4 << 20
+	overlap = 15 * time.Second
+	// drainTime is how long a socket is still read after a sleep.
+	drainTime = time.Second
+	maxFrame  = 4 << 20
 )
 
 var errSlept = card.Errorf(card.Temporary, "slack: the socket went unread for too long, as when the machine sleeps")
@@ -30,6 +31,8 @@ type socket struct {
 	conn   *websocket.Conn
 	others int       // connections to the app that are not ours
 	heard  time.Time // by the wall clock
+	// slept is set once the socket has gone unread for too long. What it holds was sent after heard.
+	slept bool
 	// ending says that another socket is needed, and gives the failure if it is one.
 	ending  chan *card.Error
 	broke   atomic.Bool
@@ -49,7 +52,7 @@ func (l *listener) dial(ctx context.Context, address string) (*socket, error) {
 	conn.SetReadLimit(maxFrame)
 	pong := conn.PingHandler()
 	conn.SetPingHandler(func(data string) error {
-		if err := s.hear(time.Now()); err != nil {
+		if err := s.hear(time.Now()); err != nil || s.slept {
 			return err
 		}
 		return pong(data)
@@ -88,7 +91,7 @@ func (l *listener) receive(ctx context.Context, s *socket) {
 	})
 	for warned := false; ; {
 		request, err := s.read()
-		if err == nil && request.EnvelopeID != "" {
+		if err == nil && request.EnvelopeID != "" && !s.slept {
 			err = s.acknowledge(request.EnvelopeID)
 		}
 		switch {
@@ -97,7 +100,7 @@ func (l *listener) receive(ctx context.Context, s *socket) {
 			s.end(l.socketError(err))
 			return
 		case request.Type != socketmode.RequestTypeDisconnect:
-			l.enqueue(ctx, request)
+			l.enqueue(ctx, request, s.heard)
 		case request.Reason == "warning", request.Reason == "refresh_requested":
 			warned = true
 			s.end(nil)
@@ -108,8 +111,8 @@ func (l *listener) receive(ctx context.Context, s *socket) {
 	}
 }
 
-func (l *listener) enqueue(ctx context.Context, request socketmode.Request) {
-	if event := l.translate(request); event.Kind != "" {
+func (l *listener) enqueue(ctx context.Context, request socketmode.Request, heard time.Time) {
+	if event := l.translate(request, heard); event.Kind != "" {
 		select {
 		case l.events <- event:
 		case <-ctx.Done():
@@ -128,12 +131,18 @@ func (s *socket) read() (request socketmode.Request, err error) {
 	return request, s.hear(time.Now())
 }
 
-// hear notes a sign of life. After a sleep, which the read deadline may not count,
-// it gives the socket up unread: a command carries no time, so an old one would
-// pass for new, and Slack has long since told its sender that it failed.
+// hear notes a sign of life. After a sleep, which the read deadline may not count, it gives the
+// socket up and lets only its backlog be read. heard then stays as it was: a command carries no
+// time, and an old one must not pass for new.
 func (s *socket) hear(now time.Time) error {
-	if !s.heard.IsZero() && now.Sub(s.heard) > maxSilence {
-		return errSlept
+	switch {
+	case s.slept:
+		return nil
+	case !s.heard.IsZero() && now.Sub(s.heard) > maxSilence:
+		s.slept = true
+		s.broke.Store(true)
+		s.end(errSlept)
+		return s.conn.SetReadDeadline(now.Add(drainTime))
 	}
 	s.heard = now.Round(0)
 	return s.conn.SetReadDeadline(now.Add(maxSilence))
@@ -157,9 +166,6 @@ func (s *socket) end(failure *card.Error) {
 func (s *socket) retire() { close(s.retired) }
 
 func (l *listener) socketError(err error) *card.Error {
-	if errors.Is(err, errSlept) {
-		return errSlept
-	}
 	return wire.Scrub(card.Errorf(card.Temporary, "slack: the socket failed (%s); check that the network lets WebSockets through", wire.Cause(err)), l.secrets...)
 }
 

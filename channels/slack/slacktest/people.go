@@ -135,7 +135,7 @@ func (s *Server) Command(who card.Person, at card.Place, command string) *chatte
 
 func (s *Server) triggered(t *trigger, payload object) object {
 	id := s.nextID("trigger")
-	t.at, s.triggers[id] = time.Now(), t
+	t.at, s.triggers[id], s.latest[t.person] = time.Now(), t, t.act
 	payload["trigger_id"], payload["response_url"] = id, s.URL+"/respond/"+id
 	return payload
 }
