@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func runDemo(ctx context.Context) (err error) {
 		})
 	}()
 	if err = d.play(ctx); ctx.Err() != nil {
-		err = nil // the daemon's own error, or an interrupt, is the cause
+		return cmp.Or(<-served, errInterrupted)
 	}
 	end()
 	return errors.Join(err, <-served)
@@ -77,8 +78,11 @@ func (d demo) prepare() error {
 		"job": []map[string]string{{"name": "cleanup", "schedule": "30 2 * * *", "dir": d.project, "command": "rm -rf reports"}},
 	}
 	// Of the owner's own config, only the way to their chat server carries over.
-	if own, err := paths.Find(); err == nil {
-		cfg, _ := config.Load(own.ConfigFile())
+	if own, err := paths.Find(); err == nil && slices.ContainsFunc([]string{config.TelegramBotToken, config.SlackBotToken, config.SlackAppToken}, inEnvironment) {
+		cfg, err := config.Load(own.ConfigFile())
+		if err != nil { // it may name another server than the one that would get the token
+			return err
+		}
 		for chat, url := range map[string]string{"telegram": cfg.Telegram.APIURL, "slack": cfg.Slack.APIURL} {
 			if url != "" {
 				settings[chat] = map[string]string{"api_url": url}
@@ -108,8 +112,11 @@ func (d demo) play(ctx context.Context) error {
 		return err
 	}
 	fmt.Printf("This is the real daemon and gate, in the temp folder %s.\n", d.project)
-	if err := pairDemo(ctx, status); err != nil {
-		return err
+	inChat := slices.ContainsFunc(status.Channels, func(c api.Channel) bool { return c.Name != approvals.Terminal })
+	if inChat {
+		if err := pairDemo(ctx); err != nil {
+			return err
+		}
 	}
 	for i, scene := range []struct {
 		title string
@@ -130,6 +137,10 @@ func (d demo) play(ctx context.Context) error {
 		if scene.folder != "" {
 			d.lookAt(ctx, scene.folder)
 		}
+	}
+	if inChat { // whose rates may still hold back the last messages
+		fmt.Println("\nThe job's report is in the chat too, and the bot takes commands until the demo ends.")
+		_, _ = prompt(ctx, "Press Enter to end it. ", nil) // any way of leaving will do
 	}
 	fmt.Println("\nNext, `sayso setup` pairs a chat and puts your agents behind the gate.")
 	return nil
@@ -174,11 +185,7 @@ func (d demo) lookAt(ctx context.Context, folder string) {
 	}
 }
 
-// pairDemo pairs if a chat takes the cards in place of the terminal.
-func pairDemo(ctx context.Context, status api.Status) error {
-	if !slices.ContainsFunc(status.Channels, func(c api.Channel) bool { return c.Name != approvals.Terminal }) {
-		return nil
-	}
+func pairDemo(ctx context.Context) error {
 	if !isTerminal(os.Stdout) {
 		return errors.New("a chat's token is set, but a pairing code is shown only on a terminal; run the demo in one, or unset the token")
 	}

@@ -25,7 +25,8 @@ func pairCommand() *cobra.Command {
 		Short: "Make someone an approver, and choose the chat that gets the cards",
 		Long: `Prints a code that works once, for ten minutes: as a link and a QR code for Telegram, and as a
 command for Slack. The first code is shown only on a terminal. Anyone after that must be confirmed
-by an approver. An approver who sends a code in another chat moves the cards there.`,
+by an approver. An approver who sends a code in another chat moves the cards there. A code stays
+good if you stop waiting for it.`,
 		Example: "  sayso pair\n  sayso pair --slack-app     print the link that creates the Slack app",
 		Args:    takes(0, 0),
 	}
@@ -54,7 +55,7 @@ func pair(ctx context.Context) error {
 	if !onTerminal {
 		return nil
 	}
-	fmt.Println("Waiting for the code to be sent. Ctrl-C stops waiting; the code stays good.")
+	fmt.Println("Waiting for the code to be sent. Ctrl-C stops waiting.")
 	person, err := adminWait(ctx, chatapi.AwaitPairing, chatapi.Code{Code: invitation.Code})
 	if err == nil {
 		fmt.Printf("Paired: %s is an approver.\n", card.VisibleLine(person.String()))
