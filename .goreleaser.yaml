@@ -28,7 +28,7 @@ archives:
     files:
       - LICENSE
       - README*
-      - docs/**/*
+      - docs/*
       - deploy/*
       - { src: .tools/completions/*, dst: completions, strip_parent: true }
 
@@ -52,7 +52,7 @@ nfpms:
       - { src: .tools/completions/sayso.fish, dst: /usr/share/fish/vendor_completions.d/sayso.fish }
       - { src: LICENSE, dst: /usr/share/doc/sayso/copyright }
       - { src: deploy/config.example.toml, dst: /usr/share/doc/sayso/config.example.toml }
-      - { src: docs/*.md, dst: /usr/share/doc/sayso/ }
+      - { src: docs/*, dst: /usr/share/doc/sayso/ }
 
 snapshot:
   version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
