@@ -80,8 +80,11 @@ func SecretsChanged(configDir string) (at time.Time) {
 // CleanSecret takes a secret as people paste it: with spaces, quotes or NAME= around it.
 func CleanSecret(name, value, source string) (string, error) {
 	value = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(value), "export "), name+"=")
-	value = strings.Trim(value, `"'“”`)
-	if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+	value = strings.Trim(value, `"'“”‘’`)
+	if value == "" {
+		return "", fmt.Errorf("%s is empty; copy the token again", source)
+	}
+	if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s must hold one token and nothing else; copy it again", source)
 	}
 	return value, nil

@@ -113,6 +113,8 @@ func TestABadSecretIsRefusedWithoutBeingRepeated(t *testing.T) {
 	assertRefused(t, dir, "a token itself goes in "+name)
 	t.Setenv(name, "s3cret\nmore")
 	assertRefused(t, dir, "one token")
+	t.Setenv(name, "‘’")
+	assertRefused(t, dir, "is empty")
 }
 
 func TestAChildGetsNoSecret(t *testing.T) {
