@@ -20,7 +20,8 @@ import (
 )
 
 func (d *daemon) wireJobs(ctx context.Context) error {
-	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ(), Before: d.checkpointRun}
+	launcher := launch.Launcher{Gate: d.gate, Env: os.Environ(), State: d.Paths.State, Before: d.checkpointRun}
+	launcher.Sweep()
 	d.jobs = scheduler.New(d.gate, scheduler.Options{Launcher: launcher, Report: d.hub.ReportRun, OnEnd: d.metrics.JobRan, Log: d.Log})
 	d.hub.ServeJobs(d.jobs)
 	configure := func(ctx context.Context, cfg config.Config) error {

@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,9 @@ type Setup struct {
 	// Hidden are sayso's own files and folders.
 	Hidden      []string
 	OwnTerminal bool
+
+	// scratchPrefix starts the name of the temp folder.
+	scratchPrefix string
 }
 
 // Box is a prepared Setup, in which any number of commands can run.
@@ -104,7 +108,7 @@ func Open(ctx context.Context, s Setup, ask http.Handler) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.spec.Scratch, err = os.MkdirTemp("", "sayso-run-"); err != nil {
+	if b.spec.Scratch, err = os.MkdirTemp("", cmp.Or(s.scratchPrefix, "sayso-sandbox-")); err != nil {
 		return nil, err
 	}
 	if err := b.open(ctx, ask); err != nil {

@@ -3,10 +3,14 @@ package launch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"sayso/approvals"
@@ -26,6 +30,8 @@ type Launcher struct {
 	Gate *approvals.Gate
 	// Env is the daemon's environment.
 	Env []string
+	// State is the folder that the daemon has locked, which tells its temp folders from those of others.
+	State string
 	// Before, if set, is called with the folder of each run that is about to start.
 	Before func(ctx context.Context, job scheduler.Job, dir string)
 }
@@ -34,6 +40,23 @@ func (l Launcher) setup(job scheduler.Job) Setup {
 	return Setup{
 		Mode: job.Mode(), Dir: job.Dir, Read: job.Read, Write: job.Write, Hosts: job.Hosts,
 		Base: l.Env, Env: job.Env, EnvFile: job.EnvFile, Agent: job.Agent, Hidden: l.Gate.Policy().Protected,
+		scratchPrefix: l.scratchPrefix(),
+	}
+}
+
+func (l Launcher) scratchPrefix() string {
+	return fmt.Sprintf("sayso-run-%.6x-", sha256.Sum256([]byte(l.State)))
+}
+
+// Sweep removes the temp folders of runs that were going when the daemon was killed. They may hold
+// copies of an agent's settings. Call it before any run starts.
+func (l Launcher) Sweep() {
+	prefix := l.scratchPrefix()
+	all, _ := os.ReadDir(os.TempDir())
+	for _, entry := range all {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name())) // tried again at the next start
+		}
 	}
 }
 

@@ -116,7 +116,7 @@ func TestRunEndsWithItsDaemonAndIsReportedByTheNext(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		box := bottest.New(t)
-		box.Configure(jobConfig(box, "long", `command = "sleep 300 & echo $! > pid.new; mv pid.new pid; wait"`))
+		box.Configure(jobConfig(box, "long", `command = "dirname $SAYSO_SOCKET > scratch; sleep 300 & echo $! > pid.new; mv pid.new pid; wait"`))
 		daemon := box.Serve()
 		box.Start("jobs", "run", "long")
 		box.Eventually("the job runs", func() bool { return box.Exists("pid") })
@@ -127,6 +127,9 @@ func TestRunEndsWithItsDaemonAndIsReportedByTheNext(t *testing.T) {
 		box.Eventually("its child is gone", func() bool { return syscall.Kill(pid, 0) != nil })
 		box.Serve()
 		box.Eventually("the run is closed", func() bool { return runsOf(box, "long")[0].Cause == scheduler.CauseInterrupted })
+		if scratch := strings.TrimSpace(readFile(t, box.Path("scratch"))); box.Exists(scratch) {
+			t.Errorf("%s is left behind", scratch)
+		}
 	}
 }
 
