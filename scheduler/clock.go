@@ -13,8 +13,9 @@ const (
 	slack = time.Hour
 
 	// clock has the latest time at which a slot was planned.
-	clock    kv.Table[time.Time] = "job-clock"
-	clockKey                     = "reached"
+	clock kv.Table[time.Time] = "job-clock"
+
+	clockKey = "reached"
 )
 
 func noteClock(tx kv.Tx) error {

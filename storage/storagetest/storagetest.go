@@ -35,13 +35,13 @@ func New(t testing.TB) kv.Store {
 }
 
 // bubbled never waits on the caller's context, which may belong to another bubble, or to none.
-type bubbled struct{ kv.Store }
+type bubbled struct{ *storage.Postgres }
 
 func (b bubbled) Update(ctx context.Context, fn func(kv.Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return b.Store.Update(context.WithoutCancel(ctx), fn)
+	return b.Postgres.Update(context.WithoutCancel(ctx), fn)
 }
 
 // Bolt opens an empty file.
