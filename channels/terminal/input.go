@@ -3,6 +3,7 @@ package terminal
 import (
 	"bufio"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,12 +63,12 @@ func (d *Driver) read() {
 func (d *Driver) source() (lines <-chan string, again <-chan time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, m := range d.shown {
-		if left := redrawWait - time.Since(m.tapped); !m.tapped.IsZero() && left > 0 {
+	if d.tapped != nil {
+		if left := redrawWait - time.Since(d.tapped.tapped); left > 0 {
 			return nil, time.After(left)
 		}
 	}
-	if d.ended.Load() || d.opts.Scripted && len(d.waiting()) == 0 {
+	if d.ended.Load() || d.opts.Scripted && len(d.waiting) == 0 {
 		return nil, nil
 	}
 	return d.lines, nil
@@ -79,7 +80,7 @@ func (d *Driver) end() []card.Event {
 	defer d.mu.Unlock()
 	d.ended.Store(true)
 	var events []card.Event
-	for _, m := range d.waiting() {
+	for _, m := range d.waiting {
 		events = append(events, d.press(m, refuseKey)...)
 	}
 	if len(events) > 0 {
@@ -92,7 +93,7 @@ func (d *Driver) interpret(line string) []card.Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if q := d.asking; q != nil {
-		d.asking, q.on.tapped = nil, time.Now()
+		d.asking, d.tapped, q.on.tapped = nil, q.on, time.Now()
 		return []card.Event{{Kind: card.Answered, Data: q.data, Text: line}}
 	}
 	if command, ok := strings.CutPrefix(line, "/"); ok {
@@ -101,18 +102,18 @@ func (d *Driver) interpret(line string) []card.Event {
 	}
 	first, rest := card.SplitCommand(line)
 	if number, err := strconv.Atoi(strings.TrimPrefix(first, "#")); err == nil && rest != "" {
-		if m := d.find(func(m *message) bool { return m.number == number }); m != nil {
+		if m := d.numbered(number); m != nil {
 			return d.press(m, rest)
 		}
 	}
-	switch waiting := d.waiting(); {
+	switch waiting := slices.Sorted(maps.Keys(d.waiting)); {
 	case line == "":
 	case len(waiting) == 0:
 		d.hint("Nothing waits for that answer. /help lists the commands.")
 	case !d.opts.Scripted && (len(waiting) > 1 || time.Since(d.replaced) < switchGuard):
-		d.hint("Say which card you mean, as in: #" + strconv.Itoa(waiting[0].number) + " " + refuseKey)
+		d.hint("Say which card you mean, as in: #" + strconv.Itoa(waiting[0]) + " " + refuseKey)
 	default:
-		return d.press(waiting[0], line)
+		return d.press(d.waiting[waiting[0]], line)
 	}
 	return nil
 }
@@ -123,10 +124,10 @@ func (d *Driver) press(m *message, answer string) []card.Event {
 	if answer == "yes" || answer == "no" {
 		answer = answer[:1]
 	}
-	i := slices.IndexFunc(m.buttons, func(b card.Button) bool { return b.Key == answer })
+	i := slices.IndexFunc(m.buttons, func(b button) bool { return b.key == answer })
 	if i < 0 {
-		i = slices.IndexFunc(m.buttons, func(b card.Button) bool {
-			label := strings.ToLower(b.Label)
+		i = slices.IndexFunc(m.buttons, func(b button) bool {
+			label := strings.ToLower(b.label)
 			return label == answer || len(answer) == 1 && strings.HasPrefix(label, answer)
 		})
 	}
@@ -134,8 +135,8 @@ func (d *Driver) press(m *message, answer string) []card.Event {
 		d.hint("That is none of the answers in brackets.")
 		return nil
 	}
-	m.tapped = time.Now()
-	return []card.Event{{Kind: card.Tapped, Message: d.ref(m), Data: m.buttons[i].Data}}
+	d.tapped, m.tapped = m, time.Now()
+	return []card.Event{{Kind: card.Tapped, Message: d.ref(m), Data: m.buttons[i].data}}
 }
 
 func (d *Driver) hint(text string) {

@@ -3,8 +3,10 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"slices"
 	"strconv"
@@ -43,22 +45,29 @@ type Driver struct {
 	changed chan struct{}
 	ended   atomic.Bool // outside the lock, which a blocked print may hold
 
-	mu     sync.Mutex
-	shown  []*message
-	count  int
+	mu    sync.Mutex
+	count int
+	// waiting and done hold the messages by number, and order those in done, oldest first.
+	waiting, done map[int]*message
+	order         []int
+	// tapped is the message that was answered last.
+	tapped *message
 	asking *question
 	// replaced is when a card last stopped waiting without an answer from here.
 	replaced time.Time
 }
 
-// message is something printed that has or had buttons.
+// message is something printed that has or had buttons. Thousands may wait, so it is kept small.
 type message struct {
-	number  int
-	blocks  []string
-	buttons []card.Button
+	number int
+	// printed holds a hash of each block.
+	printed []uint64
+	buttons []button
 	// tapped is when it was answered, until it is redrawn.
 	tapped time.Time
 }
+
+type button struct{ key, label, data string }
 
 // question is a prompt that the next line answers.
 type question struct {
@@ -70,7 +79,10 @@ var _ card.Driver = (*Driver)(nil)
 
 // New returns a driver. It reads nothing until Listen is called.
 func New(opts Options) *Driver {
-	return &Driver{opts: opts, run: approvals.NewID(time.Now()), lines: make(chan string), changed: make(chan struct{}, 1)}
+	return &Driver{
+		opts: opts, run: approvals.NewID(time.Now()), lines: make(chan string), changed: make(chan struct{}, 1),
+		waiting: map[int]*message{}, done: map[int]*message{},
+	}
 }
 
 // Traits implements [card.Driver].
@@ -99,38 +111,42 @@ func (d *Driver) Rates(card.Call, card.Place) []card.Rate { return nil }
 func (d *Driver) Send(_ context.Context, _ card.Place, m card.Message) (card.Ref, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	shown := &message{blocks: draw(m), buttons: keyed(m)}
+	blocks := draw(m)
+	shown := &message{printed: hashes(blocks), buttons: keyed(m)}
 	if d.ended.Load() && shown.waits() {
 		return card.Ref{}, card.Errorf(card.Permanent, noInput)
 	}
 	if len(shown.buttons) > 0 {
+		d.count++
+		shown.number = d.count
 		d.keep(shown)
 	}
-	return d.ref(shown), d.print(shown, shown.blocks)
+	return d.ref(shown), d.print(shown, blocks)
 }
 
 // Edit implements [card.Driver]. It prints only what is new, and all of a card from an earlier run.
 func (d *Driver) Edit(_ context.Context, ref card.Ref, m card.Message) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	shown := d.find(func(m *message) bool { return d.ref(m).Is(ref) })
+	shown, blocks := d.find(ref), draw(m)
 	if shown == nil {
-		return d.print(&message{}, draw(m))
+		return d.print(&message{}, blocks)
 	}
 	old := *shown
-	shown.blocks, shown.buttons, shown.tapped = draw(m), keyed(m), time.Time{}
+	shown.printed, shown.buttons, shown.tapped = hashes(blocks), keyed(m), time.Time{}
+	d.keep(shown)
 	if old.waits() && !shown.waits() && old.tapped.IsZero() {
 		d.replaced = time.Now()
 	}
 	if d.asking != nil && d.asking.on == shown && !shown.waits() {
 		d.asking = nil
 	}
-	news := slices.DeleteFunc(slices.Clone(shown.blocks[1:]), func(b string) bool { return slices.Contains(old.blocks, b) })
+	news := slices.DeleteFunc(blocks[1:], func(b string) bool { return slices.Contains(old.printed, maphash.String(seed, b)) })
 	if len(news) == 0 && slices.Equal(old.buttons, shown.buttons) {
 		d.wake()
 		return nil
 	}
-	return d.print(shown, append(shown.blocks[:1:1], news...))
+	return d.print(shown, blocks[:1+len(news)])
 }
 
 // Attach implements [card.Driver].
@@ -149,7 +165,7 @@ func (d *Driver) Reply(ctx context.Context, _ card.Event, m card.Message) error 
 func (d *Driver) Prompt(_ context.Context, tap card.Event, p card.Prompt) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if on := d.find(func(m *message) bool { return d.ref(m).Is(tap.Message) }); on != nil {
+	if on := d.find(tap.Message); on != nil {
 		d.asking, on.tapped = &question{p.Data, on}, time.Time{}
 	}
 	return d.print(&message{}, []string{p.Label})
@@ -169,25 +185,30 @@ func (d *Driver) ref(m *message) card.Ref {
 	return card.Ref{Chat: approvals.Terminal, ID: d.run + "-" + strconv.Itoa(m.number)}
 }
 
-func (d *Driver) find(match func(*message) bool) *message {
-	if i := slices.IndexFunc(d.shown, match); i >= 0 {
-		return d.shown[i]
-	}
-	return nil
+func (d *Driver) find(ref card.Ref) *message {
+	number, _ := strconv.Atoi(strings.TrimPrefix(ref.ID, d.run+"-")) // no message has the number zero
+	return d.numbered(number)
 }
 
+func (d *Driver) numbered(number int) *message { return cmp.Or(d.waiting[number], d.done[number]) }
+
+// keep files a message that is new or has changed.
 func (d *Driver) keep(m *message) {
-	d.count++
-	m.number = d.count
-	d.shown = slices.DeleteFunc(append(d.shown, m), func(old *message) bool { return !old.waits() && old.number <= d.count-maxKept })
+	switch {
+	case m.waits():
+		d.waiting[m.number] = m
+	case d.done[m.number] == nil:
+		delete(d.waiting, m.number)
+		d.done[m.number], d.order = m, append(d.order, m.number)
+	}
+	if len(d.order) > maxKept {
+		delete(d.done, d.order[0])
+		d.order = d.order[1:]
+	}
 }
 
 func (m *message) waits() bool {
-	return slices.ContainsFunc(m.buttons, func(b card.Button) bool { return b.Key == refuseKey })
-}
-
-func (d *Driver) waiting() []*message {
-	return slices.DeleteFunc(slices.Clone(d.shown), func(m *message) bool { return !m.waits() })
+	return slices.ContainsFunc(m.buttons, func(b button) bool { return b.key == refuseKey })
 }
 
 func (d *Driver) wake() {
@@ -204,12 +225,12 @@ func (d *Driver) print(m *message, blocks []string) error {
 	if m.number > 0 {
 		text = fmt.Sprintf("\n#%d %s", m.number, text[1:])
 	}
-	if !m.waits() || len(d.waiting()) > 1 {
+	if !m.waits() || len(d.waiting) > 1 {
 		number = "#" + strconv.Itoa(m.number) + " "
 	}
 	var choices []string
 	for _, b := range m.buttons {
-		choices = append(choices, "["+number+b.Key+"] "+card.VisibleLine(b.Label))
+		choices = append(choices, "["+number+b.key+"] "+card.VisibleLine(b.label))
 	}
 	if len(choices) > 0 {
 		text += strings.Join(choices, "  ") + "\n"
@@ -232,6 +253,21 @@ func draw(m card.Message) []string {
 	return blocks
 }
 
-func keyed(m card.Message) []card.Button {
-	return slices.DeleteFunc(slices.Concat(m.Buttons...), func(b card.Button) bool { return b.Key == "" })
+var seed = maphash.MakeSeed()
+
+func hashes(blocks []string) []uint64 {
+	sums := make([]uint64, len(blocks))
+	for i, block := range blocks {
+		sums[i] = maphash.String(seed, block)
+	}
+	return sums
+}
+
+func keyed(m card.Message) (buttons []button) {
+	for _, b := range slices.Concat(m.Buttons...) {
+		if b.Key != "" {
+			buttons = append(buttons, button{b.Key, b.Label, b.Data})
+		}
+	}
+	return slices.Clone(buttons) // without room to grow
 }
