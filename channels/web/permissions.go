@@ -57,7 +57,16 @@ func (p *Page) permissions(ctx context.Context, _ approvals.Person, at cursor) (
 	if err != nil {
 		return out, err
 	}
+	waiting, err := p.gate.Pending(ctx, approvals.Page{Limit: mostAgents})
+	if err != nil {
+		return out, err
+	}
 	names, err := p.gate.Agents(ctx, mostAgents)
+	for _, r := range waiting { // an agent whose first request waits is not in the log yet
+		if r.Agent != approvals.Self {
+			names = append(names, r.Agent)
+		}
+	}
 	// A job's own commands are logged under a name too, but no mode applies to them.
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, scheduler.Job{}.AgentName()) })
 	names = slices.AppendSeq(append(names, ""), maps.Keys(controls.Modes.Agents))

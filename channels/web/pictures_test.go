@@ -43,7 +43,7 @@ func TestEveryViewFitsAndIsLabelled(t *testing.T) {
 
 	v.show("Permissions")
 	v.seeCount(".grant", 2)
-	v.seeCount(".agent-row", 3)
+	v.seeCount(".agent-row", 4) // with gemini, whose only request waits
 	v.inspect("permissions")
 
 	v.show("Activity")

@@ -25,7 +25,7 @@ export function chart(starts, tallies) {
     const captions = counts.map((count, i) => `${label(starts[i])}: ${number(count)}`);
     const bar = (count, i) => h(count > 0 ? "span" : "span.none", { title: captions[i], "--share": count / (peak || 1) });
     return h(`figure.panel.tile.${name}`,
-      h("figcaption", title, name !== "asked" && h("span", " without asking"), h("strong", number(counts.reduce((sum, count) => sum + count)))),
+      h("figcaption", title, h("span", name === "asked" ? " on a card" : " without asking"), h("strong", number(counts.reduce((sum, count) => sum + count)))),
       h("div.bars", { role: "img", "aria-label": `${title}. ${captions.filter((_, i) => counts[i] > 0).join("; ")}` }, counts.map(bar)),
       h("div.axis", { "aria-hidden": "true" }, h("span", label(starts[0])), h("span", "now")));
   });

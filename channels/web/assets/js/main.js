@@ -53,7 +53,7 @@ function runApp(signal) {
 
 function showStanding({ waiting, stopped }) {
   document.title = waiting > 0 ? `(${number(waiting)}) sayso` : "sayso";
-  byID("count").textContent = number(waiting);
+  byID("count").textContent = waiting > 99 ? "99+" : waiting;
   byID("count").hidden = waiting === 0;
   byID("stopped").hidden = !stopped;
 }

@@ -50,7 +50,7 @@ export function permissionsView(signal) {
       h("section", h("h2", "Modes"), agentRows),
       h("section", h("h2", "Grants"), grantRows, noGrants, pages.element),
     ],
-    topics: ["controls", "grants"],
+    topics: ["controls", "grants", "requests"],
     refresh: load,
   };
 }
