@@ -265,5 +265,8 @@ func (c *chat) bind(tx kv.Tx, p pairing, by approvals.Person) (err error) {
 	if slices.ContainsFunc(places, func(at card.Place) bool { return at.Chat == p.Place.Chat || p.Direct && at.User == p.Person.ID }) {
 		where = v.Line("Cards will come here. {1} lists the commands.", v.Command("help"))
 	}
+	if p.Direct { // Slack also takes the command in a direct chat between people, where the bot cannot write
+		p.Place = card.Place{User: p.Person.ID}
+	}
 	return c.post(tx, p.Place, card.New(v.Heading("✅ Paired: {1} is now an approver.", v.person(p.Person)), where))
 }

@@ -10,6 +10,7 @@ import (
 	"sayso/approvals"
 	"sayso/approvals/kv"
 	"sayso/channels"
+	"sayso/channels/card"
 	. "sayso/channels/chattest"
 )
 
@@ -54,6 +55,13 @@ func TestOneTapPairsTheFirstApproverAndTheirChat(t *testing.T) {
 			}, unpaired)
 		})
 	}
+}
+
+func TestPairingInADirectChatWithoutTheBotIsGreetedWhereTheCardsGo(t *testing.T) {
+	on(t, approvals.Slack, func(r *rig) {
+		r.Command(r.ann, card.Place{Chat: "D0NOTES"}, "pair "+r.invite(true))
+		r.Wait(In(r.Direct(r.ann)), Says("Paired", "Cards will come here"))
+	}, unpaired)
 }
 
 func TestPairingInAForumTopicSendsCardsToThatTopic(t *testing.T) {
