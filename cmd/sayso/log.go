@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"sayso/approvals"
 	"sayso/bot/api"
+	"sayso/channels/card"
 )
 
 type logOptions struct {
@@ -195,10 +197,17 @@ func csvWriter(w io.Writer) func([]approvals.Entry) error {
 	}
 }
 
-// inert keeps a spreadsheet from taking a cell for a formula.
+// inert keeps a spreadsheet from taking a cell for a formula, and a terminal from obeying it. Where
+// the list separator is a semicolon, a cell also starts after each of those and on each line.
 func inert(text string) string {
-	if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
-		return "'" + text
+	var out strings.Builder
+	atStart := true
+	for _, r := range card.Visible(text) {
+		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+			out.WriteByte('\'')
+		}
+		atStart = strings.ContainsRune(";\n", r) || atStart && (unicode.IsSpace(r) || r == '"')
+		out.WriteRune(r)
 	}
-	return text
+	return out.String()
 }

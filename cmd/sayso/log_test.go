@@ -45,9 +45,9 @@ func TestAnExportHoldsTheWholeLogAndATableItsEnd(t *testing.T) {
 
 func TestAnAgentsTextStaysTextInTablesAndSpreadsheets(t *testing.T) {
 	a := newConsole(t)
-	a.submit(t, "@agent", " =cmd 'a,\"b\"\n\x1b[2J'")
+	a.submit(t, "@agent", "=cmd -v 'a,\"b\";\"=1\t+2\n-3\x1b[2J'")
 	rows, err := csv.NewReader(strings.NewReader(a.Run("log", "--csv").Want(0).Stdout)).ReadAll()
-	if err != nil || len(rows) != 2 || rows[1][5] != "'@agent" || !strings.HasPrefix(rows[1][10], "' =cmd 'a,\"b\"\n") {
+	if err != nil || len(rows) != 2 || rows[1][5] != "'@agent" || rows[1][10] != "'=cmd -v 'a,\"b\";\"'=1⇥+2\n'-3⟨U+001B⟩[2J'" {
 		t.Errorf("the CSV is %q (%v)", rows, err)
 	}
 	if table := a.Run("log").Stdout; strings.Contains(table, "\x1b") || strings.Count(table, "\n") != 2 {
