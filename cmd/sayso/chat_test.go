@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"syscall"
@@ -104,6 +105,31 @@ func TestAReloadMovesTheCardsAndIsAnnounced(t *testing.T) {
 		daemon.WaitFor("reloaded the config file")
 		box.Start("ask", "Here?")
 		chat.Wait(chattest.In(next), chattest.Says("Here?"))
+	})
+}
+
+func TestAPipelineAsksARoutesQuorumWithoutItsRequester(t *testing.T) {
+	t.Parallel()
+	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
+		ann, bob, cy, release := chat.Person("ann"), chat.Person("bob"), chat.Person("cy"), chat.Room()
+		box := chatBox(t, chat, card.Place{})
+		box.Configure(chat.Config(chat.Room(), ann), "[[route]]", `name = "production"`, "quorum = 2", "exclude_requester = true",
+			fmt.Sprintf("channel = %q\napprovers = [%q, %q, %q]", release.Chat, ann.ID, bob.ID, cy.ID))
+		box.Serve()
+		if typo := box.Run("ask", "--route", "prod", "Deploy?"); typo.Exit == 0 || !strings.Contains(typo.Stderr, "prod") {
+			t.Errorf("an unknown route gave %d: %s", typo.Exit, typo.Stderr)
+		}
+
+		pipeline := box.Start("ask", "--route", "production", "--requester", ann.ID, "Deploy 1.4.2?")
+		shown := chat.Wait(chattest.In(release), chattest.Says("Deploy 1.4.2?"), chattest.Offers("Once"))
+		chat.Tap(ann, shown, "Once").Reply(chattest.Says("others must approve"))
+		chat.Tap(bob, shown, "Once")
+		chat.WaitOn(shown, chattest.Says("1 of the 2"))
+		if pipeline.Exited() {
+			t.Fatal("one yes was enough")
+		}
+		chat.Tap(cy, shown, "Once")
+		pipeline.Wait().Want(0)
 	})
 }
 
