@@ -36,13 +36,22 @@ type Hook struct {
 	Home, Workspace string
 	In              io.Reader
 	Out, Err        io.Writer
+	// Waiting, if set, is called when a card has gone out.
+	Waiting func(approvals.Decision)
 }
 
 // Main runs this process as the agent's hook, and returns its exit status.
 func Main(agent string, gate Gate) int {
-	ctx, stop := untilAgentLeaves()
-	defer stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	parent := os.Getppid()
 	h := Hook{Agent: agent, Home: os.Getenv("HOME"), Workspace: workspace(agent), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	h.Waiting = func(approvals.Decision) {
+		go func() {
+			watchAgent(parent)
+			cancel()
+		}()
+	}
 	return h.Run(ctx, gate)
 }
 
@@ -112,7 +121,7 @@ func (h Hook) beforeTool(ctx context.Context, gate Gate, p *payload) int {
 		// It is asked once the agent shows its own dialog, so that the terminal can answer too.
 		a.Kind, a.Text, a.Questions = action.Internal, "", nil
 	}
-	switch d := gate.Ask(ctx, approvals.Submission{Action: a, Within: longestWait}, nil); {
+	switch d := gate.Ask(ctx, approvals.Submission{Action: a, Within: longestWait}, h.Waiting); {
 	case !d.Outcome.Permits():
 		return h.deny(d)
 	case d.Vouched():
@@ -133,7 +142,7 @@ func (h Hook) ownPrompt(ctx context.Context, gate Gate, p *payload) int {
 	if h.Agent == Codex && (a.Kind == action.Shell || a.Kind == action.Edit) {
 		a.Escapes = true
 	}
-	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true, Within: longestWait}, nil)
+	d := gate.Ask(ctx, approvals.Submission{Action: a, Prompted: true, Within: longestWait}, h.Waiting)
 	if d.Outcome.Permits() && !d.Vouched() || d.Outcome == approvals.Undeliverable || d.Outcome == approvals.Withdrawn {
 		return h.pass()
 	}

@@ -155,7 +155,7 @@ func (c *Client) submit(ctx context.Context, sub *approvals.Submission, known *m
 			limit = reviewLimit
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := withLimit(ctx, limit)
 	defer cancel()
 	c.sendBacklog(ctx)
 	if len(sub.Seen.Findings) > 0 {
@@ -228,7 +228,7 @@ func (c *Client) withdraw(ctx context.Context, id string, cause approvals.Cause)
 func (c *Client) Tell(ctx context.Context, e approvals.Event) error {
 	const enough = 16 << 10 // to tell a prompt's language, and more than is shown of last words
 	e.Text = e.Text[:min(len(e.Text), enough)]
-	ctx, cancel := context.WithTimeout(ctx, briefLimit)
+	ctx, cancel := withLimit(ctx, briefLimit)
 	defer cancel()
 	_, err := Call(ctx, c.transport, api.Tell, e)
 	return err

@@ -29,7 +29,14 @@ func (c *Client) recall() memory {
 	if !c.remembers {
 		return memory{}
 	}
-	raw, _ := os.ReadFile(c.kept.Standing()) // a client with no memory is only stricter
+	// os.Open would start the runtime's poller; see withLimit.
+	fd, err := syscall.Open(c.kept.Standing(), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return memory{} // a client with no memory is only stricter
+	}
+	f := os.NewFile(uintptr(fd), c.kept.Standing())
+	defer f.Close()
+	raw, _ := io.ReadAll(f)
 	return parseMemory(raw)
 }
 

@@ -9,8 +9,12 @@ import (
 	"os"
 	"reflect"
 	"strconv"
+	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
+	"sayso/approvals"
 	"sayso/bot/api"
 )
 
@@ -39,10 +43,24 @@ func Call[In, Out any](ctx context.Context, t Transport, call api.Call[In, Out],
 		}
 		return out, failure
 	}
+	if submitted, ok := any(&out).(*api.Submitted); ok && readPlainYes(reply, submitted) {
+		return out, nil
+	}
 	if err := json.Unmarshal(reply, &out); err != nil {
 		return *new(Out), fmt.Errorf("the daemon's answer cannot be read: %w", err)
 	}
 	return out, nil
+}
+
+// readPlainYes reads the answer to an ordinary action without encoding/json; see appendJSON.
+func readPlainYes(reply []byte, into *api.Submitted) bool {
+	version, starts := bytes.CutPrefix(reply, []byte(`{"outcome":"allowed","standing":"`))
+	version, ends := bytes.CutSuffix(version, []byte("\"}\n"))
+	if !starts || !ends || bytes.ContainsAny(version, `"\`) {
+		return false
+	}
+	into.Outcome, into.Standing = approvals.Allowed, string(version)
+	return true
 }
 
 // Socket is the Transport to a unix socket. It makes the system calls itself, because package net
@@ -73,15 +91,24 @@ func (s Socket) Post(ctx context.Context, path string, body []byte) (int, []byte
 }
 
 func (s Socket) exchange(ctx context.Context, request []byte) ([]byte, error) {
-	conn, err := s.dial()
+	fd, err := s.dial()
 	if err != nil {
 		return nil, err
 	}
+	unsent, received := exchangeAtOnce(fd, request)
+	if isWhole(received) {
+		_ = syscall.Close(fd)
+		return received, nil
+	}
+	conn := os.NewFile(uintptr(fd), string(s))
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	// A daemon that refuses a large body answers without reading it, so read even if the write fails.
-	_, writeErr := conn.Write(request)
-	var reply bytes.Buffer
+	var writeErr error
+	if len(unsent) > 0 {
+		_, writeErr = conn.Write(unsent)
+	}
+	reply := bytes.NewBuffer(received)
 	_, readErr := reply.ReadFrom(conn)
 	if err := errors.Join(writeErr, readErr); err != nil {
 		return reply.Bytes(), fmt.Errorf("lost the connection to the sayso daemon; start it again (%w)", err)
@@ -89,7 +116,26 @@ func (s Socket) exchange(ctx context.Context, request []byte) ([]byte, error) {
 	return reply.Bytes(), nil
 }
 
-func (s Socket) dial() (*os.File, error) {
+// exchangeAtOnce does as much of an exchange as it can in a moment, without the runtime's poller.
+// It leaves any error for the rest of the exchange to meet again.
+func exchangeAtOnce(fd int, request []byte) (unsent, received []byte) {
+	const momentMillis = 5
+	if n, _ := syscall.Write(fd, request); n < len(request) {
+		return request[max(n, 0):], nil
+	}
+	_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, momentMillis)
+	received = make([]byte, 512)
+	n, _ := syscall.Read(fd, received)
+	return nil, received[:max(n, 0)]
+}
+
+// isWhole reports whether a reply is as long as it says.
+func isWhole(raw []byte) bool {
+	head, body, _ := bytes.Cut(raw, []byte("\r\n\r\n"))
+	return len(body) > 0 && strings.Contains(string(head)+"\r\n", "\r\nContent-Length: "+strconv.Itoa(len(body))+"\r\n")
+}
+
+func (s Socket) dial() (int, error) {
 	syscall.ForkLock.RLock()
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
@@ -97,17 +143,17 @@ func (s Socket) dial() (*os.File, error) {
 	}
 	syscall.ForkLock.RUnlock()
 	if err != nil {
-		return nil, fmt.Errorf("open a socket: %w", err)
+		return 0, fmt.Errorf("open a socket: %w", err)
 	}
 	if err = syscall.SetNonblock(fd, true); err == nil {
 		err = syscall.Connect(fd, &syscall.SockaddrUnix{Name: string(s)})
 	}
 	if err == nil {
-		return os.NewFile(uintptr(fd), string(s)), nil
+		return fd, nil
 	}
 	_ = syscall.Close(fd)
 	if errors.Is(err, syscall.EAGAIN) {
-		return nil, errors.New("the sayso daemon takes no connections; restart it")
+		return 0, errors.New("the sayso daemon takes no connections; restart it")
 	}
-	return nil, fmt.Errorf("%w (%s: %w); start it with `sayso serve`", ErrNotRunning, string(s), err)
+	return 0, fmt.Errorf("%w (%s: %w); start it with `sayso serve`", ErrNotRunning, string(s), err)
 }
