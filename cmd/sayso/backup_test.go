@@ -89,8 +89,11 @@ func TestRestoreVoidsPairingCodes(t *testing.T) {
 	stopDaemon(daemon)
 	box.Run("restore", "copy.db").Want(0)
 	box.Serve()
-	code := regexp.MustCompile(`start=(\w+)`).FindStringSubmatch(screen.Output())[1]
-	chat.Command(ann, chat.Direct(ann), "pair "+code).Reply(chattest.Says("wrong, used or out of date"))
+	chat.Command(ann, chat.Direct(ann), "pair "+pairingCode(screen)).Reply(chattest.Says("wrong, used or out of date"))
+}
+
+func pairingCode(screen *bottest.Terminal) string {
+	return regexp.MustCompile(`start=(\w+)`).FindStringSubmatch(screen.Output())[1]
 }
 
 func TestBackupOfPostgreSQLRestoresIntoAnEmptyDatabaseOrAFile(t *testing.T) {

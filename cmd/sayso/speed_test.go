@@ -21,10 +21,10 @@ import (
 	"sayso/storage"
 )
 
-func succeed(b *testing.B, err error) {
-	b.Helper()
+func succeed(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
 }
 

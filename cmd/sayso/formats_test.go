@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"sayso/approvals"
+	"sayso/approvals/action"
+	"sayso/bot/api"
+	"sayso/bot/bottest"
+	"sayso/bot/client"
+	"sayso/channels/chattest"
+	"sayso/channels/chattest/fakes"
+	"sayso/storage"
+)
+
+var release = flag.Bool("release", false, "write testdata/formats for the present storage format")
+
+// row is one line of a list's --json output.
+type row map[string]json.RawMessage
+
+var storedLists = []string{"approvers", "grants", "jobs", "jobs logs nightly", "log", "mode", "tokens"}
+
+func formatFile(format int, ending string) string {
+	return fmt.Sprintf("testdata/formats/%d.%s", format, ending)
+}
+
+func TestEveryReleasedFormatOpensWhole(t *testing.T) {
+	if *release {
+		writeFormat(t)
+	}
+	for format := 1; format <= storage.Format; format++ {
+		t.Run(fmt.Sprint(format), func(t *testing.T) {
+			packed, err := os.ReadFile(formatFile(format, "db.gz"))
+			succeed(t, err)
+			unpacking, err := gzip.NewReader(bytes.NewReader(packed))
+			succeed(t, err)
+			database, err := io.ReadAll(unpacking)
+			succeed(t, err)
+			listed, err := os.ReadFile(formatFile(format, "json"))
+			succeed(t, err)
+			var lists map[string][]row
+			succeed(t, json.Unmarshal(listed, &lists))
+
+			box := bottest.New(t)
+			box.Configure(`retention = "36500d"`)
+			box.Write(box.Paths.Database(), string(database))
+			box.Serve()
+			for list, rows := range lists {
+				now := listRows(box, list)
+				for _, old := range rows {
+					if !slices.ContainsFunc(now, old.within) {
+						t.Errorf("sayso %s lacks %s", list, old)
+					}
+				}
+			}
+			for agent, want := range map[string]approvals.Outcome{"claude": approvals.Allowed, "codex": approvals.Waiting, "pi": approvals.Stopped} {
+				if got := submitRemoval(t, box, agent); got != want {
+					t.Errorf("%s got %s, want %s", agent, got, want)
+				}
+			}
+		})
+	}
+}
+
+// within allows for fields that a later version adds.
+func (r row) within(later row) bool {
+	for field, value := range r {
+		var compact bytes.Buffer
+		if json.Compact(&compact, value) != nil || !bytes.Equal(compact.Bytes(), later[field]) {
+			return false
+		}
+	}
+	return true
+}
+
+func listRows(box *bottest.Box, list string) []row {
+	return bottest.Lines[row](box.Run(append(strings.Fields(list), "--json")...).Want(0))
+}
+
+// submitRemoval only asks. Nothing is run.
+func submitRemoval(t *testing.T, box *bottest.Box, agent string) approvals.Outcome {
+	a := action.Action{Agent: agent, Home: "/home/dev", Workspace: "/srv/app", Dir: "/srv/app", Kind: action.Shell, Command: "rm -r build"}
+	d, err := client.Call(t.Context(), client.Socket(box.Paths.AgentSocket()), api.Submit, approvals.Submission{Action: a})
+	succeed(t, err)
+	return d.Outcome
+}
+
+// writeFormat has the real programs store one of each thing that lasts.
+func writeFormat(t *testing.T) {
+	chat := fakes.Start(t, "telegram", chattest.Options{Patience: bottest.Patience})
+	ann := chat.Person("ann")
+	box := chatBox(t, chat, chat.Direct(ann))
+	box.Env = append(box.Env, "TZ=UTC")
+	daemon := box.Serve()
+	screen := box.OnTerminal("pair")
+	screen.Expect("Waiting for the code")
+	chat.Command(ann, chat.Direct(ann), "pair "+pairingCode(screen))
+	screen.Wait().Want(0)
+
+	submitRemoval(t, box, "claude")
+	chat.Tap(ann, chat.Wait(chattest.Offers("Always")), "Always")
+	chat.Tap(ann, chat.Wait(chattest.Offers("Confirm")), "Confirm")
+	for about, args := range map[string][]string{
+		"build-host": {"tokens", "add", "build-host"},
+		"nightly":    {"jobs", "add", "nightly", "--schedule", "30 2 * * *", "--zone", "Europe/Berlin", "--dir", "/", "-c", "echo done"},
+	} {
+		proposal := box.Start(args...)
+		shown := chat.Wait(chattest.Says(about), chattest.Offers("Refuse"))
+		chat.Tap(ann, shown, shown.Buttons[0][0].Label)
+		proposal.Wait().Want(0)
+	}
+	for _, line := range []string{"jobs run nightly", "jobs pause nightly", "mode strict --agent codex", "stop --agent pi"} {
+		box.Run(strings.Fields(line)...).Want(0)
+	}
+	lists := map[string][]row{}
+	for _, list := range storedLists {
+		if lists[list] = listRows(box, list); len(lists[list]) == 0 {
+			t.Fatalf("sayso %s is empty", list)
+		}
+	}
+	stopDaemon(daemon)
+
+	database, err := os.ReadFile(box.Paths.Database())
+	succeed(t, err)
+	var packed, listed bytes.Buffer
+	packing, listing := gzip.NewWriter(&packed), json.NewEncoder(&listed)
+	_, err = packing.Write(database)
+	succeed(t, err)
+	succeed(t, packing.Close())
+	listing.SetIndent("", "  ")
+	listing.SetEscapeHTML(false)
+	succeed(t, listing.Encode(lists))
+	succeed(t, os.WriteFile(formatFile(storage.Format, "db.gz"), packed.Bytes(), 0o644))
+	succeed(t, os.WriteFile(formatFile(storage.Format, "json"), listed.Bytes(), 0o644))
+}
