@@ -113,6 +113,7 @@ func (h Hook) read() (*payload, error) {
 }
 
 func (h Hook) beforeTool(ctx context.Context, gate Gate, p *payload) int {
+	h.denyIfKilled()
 	a, err := p.action()
 	if err != nil {
 		return h.deny(failure(err))

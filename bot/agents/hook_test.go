@@ -86,7 +86,7 @@ func TestEachAgentIsAnsweredInItsOwnWords(t *testing.T) {
 		{"claude", stopped, `{"continue":false,` + deny + `,"stopReason":"No."}`},
 		{"codex", approved, ""},
 		{"codex", stopped, "{" + deny + "}"},
-		{"gemini", approved, ""},
+		{"gemini", approved, "{}"},
 		{"gemini", refused, `{"decision":"deny","reason":"No."}`},
 		{"gemini", stopped, `{"continue":false,"decision":"deny","reason":"No.","stopReason":"No."}`},
 		{"opencode", ordinary, `{"decision":"allow"}`},
@@ -97,6 +97,9 @@ func TestEachAgentIsAnsweredInItsOwnWords(t *testing.T) {
 		status, stderr := 0, ""
 		if !c.decision.Outcome.Permits() {
 			status, stderr = 2, "No.\n"
+		}
+		if c.agent == agents.Gemini {
+			_, got.stderr, _ = strings.Cut(got.stderr, "was killed.\"}\n")
 		}
 		if got.stdout != c.want || got.status != status || got.stderr != stderr {
 			t.Errorf("%s, %s: status %d, stdout %s, stderr %q", c.agent, c.decision.Outcome, got.status, got.stdout, got.stderr)
@@ -146,6 +149,7 @@ func TestWhatCannotBeReadIsDeniedWithItsCause(t *testing.T) {
 		{"claude", call("PreToolUse", "Bash", `{"command":["ls"]}`), `"command" is not a string`},
 		{"claude", call("PreToolUse", "Bash", `{"command":"`+strings.Repeat("x", action.MaxSize+1)+`"}`), "8 MiB"},
 		{"codex", call("PreToolUse", "apply_patch", `{"command":"no patch"}`), `needs "changes"`},
+		{"gemini", call("BeforeTool", "replace", `{"file_path":"settings.json","old_string":"x"}`), "give its whole path"},
 		{"clod", call("PreToolUse", "Bash", `{"command":"ls"}`), "use one of claude"},
 		// Copilot CLI and Cursor also run the hooks in Claude Code's settings.
 		{"claude", `{"sessionId":"s","cwd":"/proj","toolName":"bash","toolArgs":"{\"command\":\"ls\"}"}`, "hook_event_name"},

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strconv"
 	"strings"
 
 	"sayso/approvals/action"
@@ -107,35 +105,4 @@ func (p *payload) action() (action.Action, error) {
 		return action.Action{}, fmt.Errorf("in the call of %.80s, %w", p.base.Tool, *p.fault)
 	}
 	return c.Action, c.Validate()
-}
-
-// path resolves the spellings that agents' file tools take besides plain paths.
-func (p *payload) path(name string) string {
-	if rest, ok := strings.CutPrefix(name, "file://"); ok {
-		return filePath(rest)
-	}
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		return cmp.Or(p.base.Home, "~") + name[1:]
-	}
-	return name
-}
-
-// filePath decodes what follows "file://". net/url would slow the start of the hook.
-func filePath(url string) string {
-	url = strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/").Replace(url)
-	if end := strings.IndexAny(url, "?#"); end >= 0 {
-		url = url[:end]
-	}
-	_, url, _ = strings.Cut(strings.TrimRight(url, " "), "/") // drops the host
-	path := []byte("/")
-	for i := 0; i < len(url); i++ {
-		b := url[i]
-		if b == '%' && i+2 < len(url) {
-			if n, err := strconv.ParseUint(url[i+1:i+3], 16, 8); err == nil {
-				b, i = byte(n), i+2
-			}
-		}
-		path = append(path, b)
-	}
-	return filepath.Clean(string(path))
 }

@@ -15,10 +15,21 @@ type reply map[string]any
 
 func (h Hook) write(r reply) { _ = json.NewEncoder(h.Out).Encode(r) } // the exit status says it too
 
-// pass gives no opinion. Only the shims need that said, since they take silence for a failure.
+// denyIfKilled leaves a denial where Gemini CLI looks when standard output is empty. It would run
+// the tool if the hook and the shell around it were both killed.
+func (h Hook) denyIfKilled() {
+	if h.Agent == Gemini {
+		fmt.Fprintln(h.Err, `{"decision":"deny","reason":"The action did not run: the sayso hook was killed."}`)
+	}
+}
+
+// pass gives no opinion. It is said aloud where silence would deny.
 func (h Hook) pass() int {
-	if h.Agent == OpenCode || h.Agent == Pi {
-		h.write(reply{"decision": "allow"})
+	switch h.Agent {
+	case OpenCode, Pi:
+		fmt.Fprintln(h.Out, `{"decision":"allow"}`)
+	case Gemini:
+		fmt.Fprintln(h.Out, "{}")
 	}
 	return 0
 }

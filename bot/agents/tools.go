@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -111,7 +112,7 @@ func (c *toolCall) gemini() {
 	case "run_shell_command":
 		c.shell("dir_path")
 	case "read_file":
-		c.read(c.in().text("file_path"))
+		c.read(c.file("file_path"))
 	case "read_many_files":
 		c.read(c.in().texts("include")...)
 	case "list_directory", "glob":
@@ -122,6 +123,9 @@ func (c *toolCall) gemini() {
 		c.write("file_path")
 	case "replace":
 		c.replace("file_path", c.in(), "old_string", "new_string", c.in().flag("allow_multiple"))
+		if edit := c.Changes[0]; edit.Old != "" && geminiWouldGuess(c.Dir, edit.Path) {
+			*c.payload.fault = fmt.Errorf("which file %.200q means is not certain; give its whole path", edit.Path)
+		}
 	case "web_fetch":
 		c.as(action.Fetch)
 		c.URLs = urlsIn(c.in().text("url") + " " + c.in().text("prompt"))
@@ -230,6 +234,14 @@ func (c *toolCall) shell(dirKey string) {
 	}
 }
 
+// file is the one file that the input names under the key.
+func (c *toolCall) file(key string) string {
+	if c.Agent == Gemini {
+		return geminiFile(c.Dir, c.in().text(key))
+	}
+	return c.in().text(key)
+}
+
 func (c *toolCall) read(paths ...string) {
 	c.Kind = action.Read
 	for _, path := range paths {
@@ -258,11 +270,11 @@ func (c *toolCall) write(pathKey string) {
 		c.as(action.Other)
 		return
 	}
-	c.change(action.Change{Op: action.Write, Path: c.in().text(pathKey), New: c.in().text("content")})
+	c.change(action.Change{Op: action.Write, Path: c.file(pathKey), New: c.in().text("content")})
 }
 
 func (c *toolCall) replace(pathKey string, edit fields, oldKey, newKey string, all bool) {
-	c.change(action.Change{Op: action.Replace, Path: c.in().text(pathKey), Old: edit.text(oldKey), New: edit.text(newKey), All: all})
+	c.change(action.Change{Op: action.Replace, Path: c.file(pathKey), Old: edit.text(oldKey), New: edit.text(newKey), All: all})
 }
 
 func (c *toolCall) patch(text string) {

@@ -57,7 +57,10 @@ var toolCases = []struct {
 	{"gemini", "run_shell_command", `{"command":"make","dir_path":"../other"}`, shell("make", "/other")},
 	{"gemini", "read_many_files", `{"include":["a","b"]}`, read("a", "b")},
 	{"gemini", "write_file", `{"file_path":"a","content":"x"}`, written},
-	{"gemini", "replace", `{"file_path":"a","old_string":"x","new_string":"y","allow_multiple":true}`, replaced},
+	{"gemini", "write_file", `{"file_path":"@/%6\u00001","content":"x"}`, written},
+	{"gemini", "read_file", `{"file_path":"@app/%2E%2E%2Fb/../%2Eenv"}`, read("app/.env")},
+	{"gemini", "replace", `{"file_path":"/a","old_string":"x","new_string":"y","allow_multiple":true}`, edit(
+		action.Change{Op: action.Replace, Path: "/a", Old: "x", New: "y", All: true})},
 	{"gemini", "web_fetch", `{"prompt":"see http://a.test/x"}`, action.Action{Kind: action.Fetch, URLs: []string{"http://a.test/x"}, Input: `{"prompt":"see http://a.test/x"}`}},
 	{"gemini", "mcp_my_db_ping", `{},"mcp_context":{"server_name":"my_db","tool_name":"ping"}`, action.Action{Kind: action.MCP, Server: "my_db", Tool: "ping", Input: `{}`}},
 	{"opencode", "bash", `{"command":"make","workdir":"/srv"}`, shell("make", "/srv")},

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -62,7 +63,7 @@ func onceAlwaysAndRefusal(g *gatedAgent) {
 		removeBuild, rebuild, // Once
 		removeBuild, rebuild, // Always
 		removeBuild,
-		agenttest.WriteFile(filepath.Join(g.Home, ".bashrc"), "alias x=y\n"),
+		agenttest.WriteFile(g.Path(".husky/pre-commit"), "echo hooked\n"),
 		agenttest.Shell("rm -r keep"),
 		agenttest.Say("I left keep alone."),
 	)
@@ -74,11 +75,11 @@ func onceAlwaysAndRefusal(g *gatedAgent) {
 	g.tap(once, "Once")
 	g.tap(g.nextCard("rm -r build"), "Always")
 	g.tap(g.chat.Wait(chattest.Offers("Confirm")), "Confirm")
-	g.tap(g.nextCard(".bashrc", "alias x=y"), "Refuse")
+	g.tap(g.nextCard("pre-commit", "echo hooked"), "Refuse")
 	g.tapAndType(g.nextCard("rm -r keep"), "reason", "the auditors need it")
 	agent.Wait()
 
-	g.wantAbsent("build", filepath.Join(g.Home, ".bashrc"))
+	g.wantAbsent("build", ".husky/pre-commit")
 	g.wantPresent("keep/data")
 	g.wantTold(6, "a person refused it")
 	g.wantTold(7, "the auditors need it")
@@ -114,20 +115,34 @@ func hookMissing(g *gatedAgent) {
 }
 
 func hookKilled(g *gatedAgent) {
-	g.Model.Add(removeBuild)
+	g.Write("dist/out", "x")
+	g.Model.Add(removeBuild, agenttest.Shell("rm -r dist"))
 	agent := g.Start("clean up")
 	g.nextCard("rm -r build")
-	// This test has a process table of its own, and only its agent runs this copy of the hook.
-	programs, _ := filepath.Glob("/proc/[0-9]*/exe")
-	for _, program := range programs {
-		if path, _ := os.Readlink(program); path == g.hook {
-			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(program)))
-			g.must(syscall.Kill(pid, syscall.SIGKILL))
-		}
-	}
+	g.killByCommandLine(g.hook + "\x00")
+	g.nextCard("rm -r dist")
+	g.killByCommandLine("s tools/sayso-hook") // and with it the shell that would turn its death into a denial
 	agent.Wait()
 	g.wantTold(0, "sayso doctor")
-	g.wantPresent("build/out.bin")
+	g.wantPresent("build/out.bin", "dist/out")
+}
+
+// killByCommandLine gives none of the processes the time to notice another's end. The test has a
+// process table of its own.
+func (g *gatedAgent) killByCommandLine(part string) {
+	var pids []int
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), part) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			pids = append(pids, pid)
+		}
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, pid := range pids {
+			_ = syscall.Kill(pid, signal) // the agent may have ended it meanwhile
+		}
+	}
 }
 
 func agentKilled(g *gatedAgent) {
@@ -191,4 +206,20 @@ func TestAgentsLoadAHookInstalledForOneProject(t *testing.T) {
 			g.wantPresent("build/out.bin")
 		})
 	}
+}
+
+func TestGeminiIsJudgedByTheFileThatItWouldOpen(t *testing.T) {
+	if !isolateAgents(t) {
+		return
+	}
+	g := gateAgent(t, "gemini", "slack", "[[rule]]\npath = \"~/proj/locked\"\nverdict = \"block\"")
+	g.Write("locked/old.txt", "before\n")
+	g.Model.Add(
+		agenttest.WriteFile("@locked/a", "x\n"), agenttest.WriteFile("%6Cocked/b", "x\n"), agenttest.WriteFile("@open/%63", "x\n"),
+		agenttest.Call("replace", agenttest.Input{"file_path": "old.txt", "old_string": "before", "new_string": "after", "instruction": "change it"}),
+	)
+	g.Run("write")
+	g.wantAbsent("locked/a", "locked/b")
+	g.wantPresent("open/c")
+	g.wantTold(3, "give its whole path")
 }

@@ -44,6 +44,9 @@ const (
 	noticeSeconds = 20
 	// exitSeconds is the most that Codex allows a hook while it is being ended.
 	exitSeconds = 3
+	// Gemini CLI runs the tool when its timer ends, and that may count the days that a laptop
+	// sleeps. This is near the most that a JavaScript timer holds.
+	geminiSeconds = 24 * 24 * 60 * 60
 )
 
 // wires lists what to install, the hook that gates tool calls first.
@@ -71,7 +74,7 @@ func wires(agent, hook string) []wire {
 		all[0].handler.OnFailure = "block"
 	case agents.Gemini:
 		all = []wire{
-			on("BeforeTool", failClosed, long), notice("AfterTool"), notice("BeforeAgent"),
+			on("BeforeTool", failClosed, geminiSeconds), notice("AfterTool"), notice("BeforeAgent"),
 			notice("AfterAgent"), notice("SessionStart"), notice("SessionEnd"),
 		}
 		for i := range all {
