@@ -62,15 +62,24 @@ func (e Edit) apply() error {
 	return os.Rename(temp.Name(), path)
 }
 
-// resolve follows the symbolic links in as much of the path as exists.
+// resolve follows the symbolic links in a path, also one to a file that is not there yet.
 func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
+	real, err := filepath.EvalSymlinks(path)
+	if err == nil {
 		return real
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
+	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return path
 	}
-	return path
+	dir := resolve(filepath.Dir(path))
+	switch to, err := os.Readlink(path); {
+	case err != nil:
+		return filepath.Join(dir, filepath.Base(path))
+	case filepath.IsAbs(to):
+		return resolve(to)
+	default:
+		return resolve(dir + "/" + to)
+	}
 }
 
 // emptied is the new content of a file with nothing left in it: none, unless the file is a link

@@ -163,6 +163,16 @@ func TestALinkedSettingsFileStaysALinkWithItsMode(t *testing.T) {
 	}
 }
 
+func TestALinkToADotfileThatIsNotThereYetStaysALink(t *testing.T) {
+	m := newMachine(t, "claude")
+	m.must(os.Mkdir(m.UserDir(), 0o755))
+	m.must(os.Symlink("../dotfiles/claude.json", m.File()))
+	m.install()
+	if got := m.read(filepath.Join(m.home, "dotfiles", "claude.json")); !strings.Contains(got, "sayso-hook") || m.read(m.File()) != got {
+		t.Errorf("the dotfile holds %q", got)
+	}
+}
+
 func TestAFileChangedSinceItsDiffWasShownIsNotOverwritten(t *testing.T) {
 	m := newMachine(t, "claude")
 	edits, err := install.Install(m.Target, m.hook)
