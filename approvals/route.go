@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"sayso/approvals/action"
 	"sayso/approvals/risk"
 )
@@ -107,10 +109,11 @@ func (r Route) fits(a action.Action, s risk.Assessment) bool {
 	if rest, ok := strings.CutPrefix(folder, "~/"); ok {
 		folder = path.Join(a.Home, rest)
 	}
+	inside := func(p string) bool { return within(norm.NFD.String(p), norm.NFD.String(folder)) }
 	switch {
 	case !r.conditional(), a.Kind == action.Internal, r.Agent != "" && r.Agent != a.Agent:
 		return false
-	case folder != "" && !within(a.Workspace, folder) && !within(a.Dir, folder):
+	case folder != "" && !inside(a.Workspace) && !inside(a.Dir):
 		return false
 	}
 	return r.Command == "" && r.Rule == "" || r.pattern().Matches(a, s)

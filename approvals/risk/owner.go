@@ -6,6 +6,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"sayso/approvals/action"
 	"sayso/approvals/risk/place"
@@ -45,6 +48,11 @@ func (r Rule) Validate() error {
 	if r.Command == "" && r.Tool == "" && r.Path == "" && r.Rule == "" {
 		return errors.New("a rule needs a command, tool, path or rule to match")
 	}
+	for _, c := range r.Command + r.Tool + r.Path {
+		if c > unicode.MaxASCII && !unicode.IsPrint(c) {
+			return fmt.Errorf("the rule has the invisible character %U; type it again, or write * where a name really has one", c)
+		}
+	}
 	if _, ok := commandPattern(r.Command); r.Command != "" && !ok {
 		return fmt.Errorf("the command %q is not one plain command; write a rule for each command, with no pipe, redirection or variable", r.Command)
 	}
@@ -77,7 +85,7 @@ func ExactRule(command string) (Rule, bool) {
 	// Words that the shell rewrites, such as braces, would leave a rule that misses its own command.
 	a := action.Action{Kind: action.Shell, Command: command, Home: "/home/owner", Dir: "/"}
 	s := Assess(a, Env{})
-	if !s.Plain || !r.Matches(a, s) {
+	if !s.Plain || !r.Matches(a, s) || r.Validate() != nil {
 		return Rule{}, false
 	}
 	return r, true
@@ -137,6 +145,14 @@ func newMatcher(r Rule, a action.Action) matcher {
 }
 
 func (m matcher) narrow() bool { return m.Verdict == Allow }
+
+// spell lets an accent match however it is encoded, as it does in macOS's file names.
+func (m matcher) spell(text string) string {
+	if m.narrow() {
+		return text
+	}
+	return norm.NFD.String(text)
+}
 
 func (m matcher) lifts(f Finding) bool {
 	return f.Verdict != Block && f.Rule != OwnerAsk && m.subject() != "" && m.tool() && m.finding(f)
@@ -198,10 +214,11 @@ func (m matcher) target(target string) bool {
 	if !path.IsAbs(target) || m.narrow() && strings.Contains(target, ellipsis) {
 		return false
 	}
-	if m.Under != "" && !place.Within(target, path.Clean(m.home(m.Under))) {
+	target = m.spell(target)
+	if m.Under != "" && !place.Within(target, m.spell(path.Clean(m.home(m.Under)))) {
 		return false
 	}
-	return m.Path == "" || matchPath(m.pathPattern(), target)
+	return m.Path == "" || matchPath(m.spell(m.pathPattern()), target)
 }
 
 // pathPattern anchors Path: a bare name matches in any folder, and another relative path in the workspace.
@@ -254,8 +271,8 @@ func (m matcher) call(call []string) bool {
 const maxLeadingOptions = 32
 
 func (m matcher) word(pattern, word string) bool {
-	if pattern = m.home(pattern); !strings.Contains(pattern, anyText) {
-		return pattern == m.home(word)
+	if pattern, word = m.spell(m.home(pattern)), m.spell(word); !strings.Contains(pattern, anyText) {
+		return pattern == m.spell(m.home(word))
 	}
 	if m.narrow() && (strings.Contains(word, ellipsis) || strings.Contains(word+"/", "../")) {
 		return false

