@@ -26,8 +26,10 @@
 package program
 
 import (
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"sayso/approvals/risk/rule"
 )
@@ -195,29 +197,62 @@ func Fields() []Field {
 	}
 }
 
-// index is built on first use, so that a process which assesses no command pays nothing for it.
-var index struct {
-	sync.Once
-	byName map[string]*Program
-}
+// scans is how many names are looked up without the index. Building it takes as long as some dozens
+// of scans, and a hook needs only a few.
+const scans = 32
 
-func buildIndex() {
-	index.byName = make(map[string]*Program, 1700)
+var (
+	lookups atomic.Int64
+	index   struct {
+		sync.Once
+		byName map[string]*Program
+	}
+)
+
+func all(yield func(*Program) bool) {
 	for _, field := range Fields() {
 		for i := range field.Programs {
-			p := &field.Programs[i]
-			for name := range strings.FieldsSeq(p.Names) {
-				index.byName[name] = p
+			if !yield(&field.Programs[i]) {
+				return
 			}
 		}
 	}
 }
 
+func buildIndex() {
+	index.byName = make(map[string]*Program, 1700)
+	for p := range all {
+		for name := range strings.FieldsSeq(p.Names) {
+			index.byName[name] = p
+		}
+	}
+}
+
+func scan(name string) *Program {
+	for p := range all {
+		if strings.Contains(p.Names, name) && slices.Contains(strings.Fields(p.Names), name) {
+			return p
+		}
+	}
+	return nil
+}
+
+func named(name string) *Program {
+	if name == "" {
+		return nil
+	}
+	if lookups.Load() < scans {
+		lookups.Add(1)
+		return scan(name)
+	}
+	index.Do(buildIndex)
+	return index.byName[name]
+}
+
 // Lookup returns the program that a file of this name would be, and its name in the tables.
 // It sees through case, as macOS does, and through versions such as python3.12 and prisma@5.
 func Lookup(name string) (*Program, string) {
-	index.Do(buildIndex)
-	if p := index.byName[name]; p != nil {
+	if p := named(name); p != nil {
 		return p, name
 	}
 	name = strings.TrimSuffix(strings.ToLower(name), ".exe")
@@ -227,7 +262,7 @@ func Lookup(name string) (*Program, string) {
 		candidates[2] = "mkfs"
 	}
 	for _, candidate := range candidates {
-		if p := index.byName[candidate]; p != nil {
+		if p := named(candidate); p != nil {
 			return p, candidate
 		}
 	}

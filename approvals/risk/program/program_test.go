@@ -8,17 +8,15 @@ import (
 )
 
 func eachProgram(visit func(p *Program)) {
-	for _, field := range Fields() {
-		for i := range field.Programs {
-			visit(&field.Programs[i])
-		}
+	for p := range all {
+		visit(p)
 	}
 }
 
 func TestEachNameHasOneEntry(t *testing.T) {
 	eachProgram(func(p *Program) {
 		for name := range strings.FieldsSeq(p.Names) {
-			if found, _ := Lookup(name); found != p || name != strings.ToLower(name) {
+			if found, _ := Lookup(name); found != p || scan(name) != p || name != strings.ToLower(name) {
 				t.Errorf("%q is listed twice, or is not in lower case", name)
 			}
 		}
