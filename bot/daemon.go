@@ -83,6 +83,7 @@ type daemon struct {
 
 // Serve runs the daemon until ctx ends.
 func Serve(ctx context.Context, opts Options) (err error) {
+	paceCollector()
 	cfg, err := config.Load(opts.Paths.ConfigFile())
 	if err != nil {
 		return err
