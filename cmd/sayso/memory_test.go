@@ -20,12 +20,12 @@ import (
 )
 
 // BenchmarkMemory reports the resident memory of the real daemon: idle with the review page open,
-// and at its peak while 10,000 agents wait, each on a connection of its own. The page takes the
-// cards alone, or beside the terminal.
+// idle again after 3,000 checks, and at its peak while 10,000 agents wait, each on a connection
+// of its own. The page takes the cards alone, or beside the terminal.
 func BenchmarkMemory(b *testing.B) {
 	const (
 		waiting, perAgent = 10_000, 100
-		// settle is long enough for each waiter to have come back once.
+		// settle is long enough for each waiter to have come back once, and for free memory to be released.
 		settle = 30 * time.Second
 	)
 	for _, channels := range []string{"page", "page+terminal"} {
@@ -36,6 +36,11 @@ func BenchmarkMemory(b *testing.B) {
 				daemon, address, token := serveAndSignIn(b, box, fmt.Sprint("--no-terminal=", channels == "page"))
 				keepPageOpen(b, address, token)
 				b.ReportMetric(megabytes(b, daemon.PID(), "VmRSS"), "idle-MB")
+				for range 3000 {
+					succeed(b, hookCall(box, "go vet ./...").Run())
+				}
+				time.Sleep(settle)
+				b.ReportMetric(megabytes(b, daemon.PID(), "VmRSS"), "rested-MB")
 
 				for i := range waiting {
 					startWaiting(b, client.Socket(box.Paths.AgentSocket()), action.Action{
