@@ -26,7 +26,7 @@ type seat struct {
 	// claimant is the first of them that gave a secret, while it stays.
 	claimant string
 	away     *time.Timer
-	// due is the deadline by this process's monotonic clock, once a waiter has come.
+	// due is the deadline by this process's monotonic clock.
 	due time.Time
 }
 
@@ -34,10 +34,8 @@ func (p *presence) init(gone func(id, holder string) error) {
 	p.seats, p.gone = map[string]*seat{}, gone
 }
 
-// expect starts the count for a request that nobody here waits for yet.
-func (p *presence) expect(id, holder string) { p.expectBack(id, holder, time.Time{}) }
-
-func (p *presence) expectBack(id, holder string, due time.Time) {
+// expect starts the count for a request that nobody here waits for yet. due is zero if it is not known.
+func (p *presence) expect(id, holder string, due time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.seats[id] != nil || p.closed {
@@ -53,7 +51,7 @@ func (p *presence) expectBack(id, holder string, due time.Time) {
 		}
 		p.mu.Unlock()
 		if current && p.gone(id, holder) != nil {
-			p.expectBack(id, holder, due)
+			p.expect(id, holder, due)
 		}
 	})
 }
@@ -88,7 +86,7 @@ func (p *presence) arrive(id, holder, claimant string, due time.Time) (earliest 
 		}
 		p.mu.Unlock()
 		if last && !finished {
-			p.expectBack(id, holder, due)
+			p.expect(id, holder, due)
 		}
 	}
 }
@@ -142,7 +140,7 @@ func (g *Gate) Adopt(ctx context.Context, alive func(instance string) bool) erro
 	})
 	for _, row := range rows {
 		if holder := row.Value; holder != "" && holder != g.opts.Instance && !alive(holder) {
-			g.waiters.expect(lastPart(row.Key), holder)
+			g.waiters.expect(lastPart(row.Key), holder, time.Time{})
 		}
 	}
 	return err

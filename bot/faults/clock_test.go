@@ -92,8 +92,14 @@ func TestPromisesHoldWhenTheClockJumps(t *testing.T) {
 		for n := range 40 * *rounds {
 			jump := jumps[random.IntN(len(jumps))] * time.Duration(1-2*random.IntN(2))
 			tapped := random.IntN(2) == 0
-			time.AfterFunc(time.Duration(random.IntN(100))*time.Second, func() { store.offset.Add(int64(jump)) })
-			outcome := askThroughJump(t, gate, s.Describe(fmt.Sprint("rm -rf target-", n)), tapped)
+			d, err := gate.Submit(t.Context(), approvals.Caller{}, s.Describe(fmt.Sprint("rm -rf target-", n)))
+			must(t, err)
+			if random.IntN(3) == 0 {
+				store.offset.Add(int64(jump)) // before the waiter's first call
+			} else {
+				time.AfterFunc(time.Duration(random.IntN(100))*time.Second, func() { store.offset.Add(int64(jump)) })
+			}
+			outcome := waitThroughJump(t, gate, d, tapped)
 			if outcomes[outcome]++; outcome.Permits() && (!tapped || jump > approvals.DefaultTimeout) {
 				t.Errorf("tapped %t, after a jump of %s: %s", tapped, jump, outcome)
 			}
@@ -111,12 +117,9 @@ func TestPromisesHoldWhenTheClockJumps(t *testing.T) {
 	})
 }
 
-// askThroughJump waits in short calls, as clients do. A tap comes two minutes in, after the jump.
-func askThroughJump(t *testing.T, gate *approvals.Gate, sub approvals.Submission, tapped bool) approvals.Outcome {
-	asked := time.Now()
-	d, err := gate.Submit(t.Context(), approvals.Caller{}, sub)
-	must(t, err)
-	id := d.ID
+// waitThroughJump waits in short calls, as clients do. A tap comes two minutes in, after the jump.
+func waitThroughJump(t *testing.T, gate *approvals.Gate, d approvals.Decision, tapped bool) approvals.Outcome {
+	asked, id := time.Now(), d.ID
 	var tap sync.WaitGroup
 	defer tap.Wait()
 	tap.Go(func() {
@@ -128,6 +131,7 @@ func askThroughJump(t *testing.T, gate *approvals.Gate, sub approvals.Submission
 		}
 	})
 	for d.Outcome == approvals.Waiting {
+		var err error
 		d, err = gate.Wait(t.Context(), approvals.Caller{}, id, "waiter", 25*time.Second)
 		must(t, err)
 		if waited := time.Since(asked); waited > approvals.DefaultTimeout+time.Second {
