@@ -60,7 +60,7 @@ func checkLevel(t *testing.T, config string) {
 	idle := runtime.NumGoroutine()
 
 	const waiters = 200
-	wave := func(n int) (heap uint64) {
+	wave := func(n int) {
 		c := client.New(client.Socket(box.Paths.AgentSocket()), box.Paths)
 		leaving, leave := context.WithCancel(ctx)
 		defer leave()
@@ -87,20 +87,22 @@ func checkLevel(t *testing.T, config string) {
 		agents.Wait()
 		box.Eventually("no request waits", func() bool { return waiting() == 0 })
 		box.Eventually("the goroutines are back at their level", func() bool { return runtime.NumGoroutine() <= idle+5 })
-		runtime.GC()
-		runtime.GC() // which empties the pools
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		return stats.HeapAlloc
 	}
 	wave(0) // fills the caches
-	before, after := wave(1), uint64(0)
-	waves := 1 + 2**rounds
+	wave(1)
+	before, waves := liveHeap(), 1+2**rounds
 	for n := range waves {
-		after = wave(2 + n)
+		wave(2 + n)
 	}
-	t.Logf("%d goroutines; the heap went from %d to %d kB over %d more requests", idle, before>>10, after>>10, waves*waiters)
-	if after > before+1<<20 {
-		t.Errorf("the heap has grown from %d to %d bytes", before, after)
-	}
+	// Redraws yield to new cards, and the terminal keeps a card until it has been redrawn.
+	box.Eventually("the heap is back at its level", func() bool { return liveHeap() <= before+1<<20 })
+	t.Logf("%d goroutines; the heap went from %d to %d kB over %d more requests", idle, before>>10, liveHeap()>>10, waves*waiters)
+}
+
+func liveHeap() uint64 {
+	runtime.GC()
+	runtime.GC() // which empties the pools
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
 }
