@@ -86,11 +86,3 @@ func (s *Session) AllowAtTerminal() {
 	answer := object{"behavior": "allow", "updatedInput": d.Request.Input}
 	s.send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": d.ID, "response": answer}})
 }
-
-// Close ends the session as quitting does, and waits for that.
-func (s *Session) Close() {
-	s.t.Helper()
-	must(s.t, s.stdin.Close())
-	for range s.ended {
-	}
-}

@@ -21,9 +21,6 @@ type Reply = http.HandlerFunc
 // Approve is a model that clears the action.
 func Approve(reason string) Reply { return opinion(approvals.AdviseApprove, reason) }
 
-// Deny is a model that refuses the action.
-func Deny(reason string) Reply { return opinion(approvals.AdviseDeny, reason) }
-
 // Escalate is a model that leaves the action to a person.
 func Escalate(reason string) Reply { return opinion(approvals.AdviseEscalate, reason) }
 
@@ -82,13 +79,6 @@ func New(t testing.TB, replies ...Reply) *Server {
 	})
 	s.URL = server.URL + "/v1"
 	return s
-}
-
-// Script replaces the replies still to come.
-func (s *Server) Script(replies ...Reply) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.replies = replies
 }
 
 // Calls returns the requests so far.
