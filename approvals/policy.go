@@ -38,6 +38,9 @@ type Policy struct {
 	Reviewer Reviewer
 	// Digest changes whenever the config file does.
 	Digest string
+
+	// kept is what clients keep of it.
+	kept Standing
 }
 
 // Topic is something that asking can be switched off for: a family, or one of these.
@@ -77,6 +80,7 @@ func (p Policy) withDefaults() Policy {
 	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout)
 	p.Retention = cmp.Or(p.Retention, DefaultRetention)
 	p.Modes.All = cmp.Or(p.Modes.All, Manual)
+	p.kept = p.standing()
 	return p
 }
 

@@ -3,6 +3,9 @@ package approvals
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"strconv"
 	"time"
 
@@ -19,9 +22,23 @@ type Standing struct {
 	Quorums  []Route  `json:"quorums,omitempty"`
 	Controls Controls `json:"controls"`
 	// Agent is the name that a token's actions carry.
-	Agent       string   `json:"agent,omitempty"`
-	Protected   []string `json:"protected,omitempty"`
-	Checkpoints bool     `json:"checkpoints,omitempty"`
+	Agent       string `json:"agent,omitempty"`
+	Checkpoints bool   `json:"checkpoints,omitempty"`
+}
+
+// standing is the policy's part of a Standing. Its version depends on that part alone, so replicas
+// whose files differ only in their addresses do not keep making a client's copy out of date.
+func (p *Policy) standing() Standing {
+	s := Standing{Rules: p.Rules, Checkpoints: p.Checkpoints}
+	for _, r := range p.Routes {
+		if r.Quorum > 0 {
+			s.Quorums = append(s.Quorums, Route{Agent: r.Agent, Workspace: r.Workspace, Command: r.Command, Rule: r.Rule, Quorum: r.Quorum})
+		}
+	}
+	encoded, _ := json.Marshal(s) // a standing always encodes
+	sum := sha256.Sum256(encoded)
+	s.Version = hex.EncodeToString(sum[:6])
+	return s
 }
 
 // StandingVersion changes whenever Standing does. It does not read the store: it is as new as the
@@ -35,24 +52,17 @@ func (g *Gate) StandingVersion() string {
 }
 
 func standingVersion(p *Policy, revision uint64) string {
-	return p.Digest[:min(len(p.Digest), 12)] + "." + strconv.FormatUint(revision, 10)
+	return p.kept.Version + "." + strconv.FormatUint(revision, 10)
 }
 
 // Standing returns what the caller should keep. A token learns only of its own mode and stops.
 func (g *Gate) Standing(ctx context.Context, caller Caller) (Standing, error) {
 	controls, err := g.Controls(ctx)
 	p := g.policy.Load()
-	s := Standing{
-		Version: standingVersion(p, controls.Revision), Rules: p.Rules, Controls: controls,
-		Agent: caller.Token, Protected: p.Protected, Checkpoints: p.Checkpoints,
-	}
-	for _, r := range p.Routes {
-		if r.Quorum > 0 {
-			s.Quorums = append(s.Quorums, Route{Agent: r.Agent, Workspace: r.Workspace, Command: r.Command, Rule: r.Rule, Quorum: r.Quorum})
-		}
-	}
+	s := p.kept
+	s.Version, s.Controls, s.Agent = standingVersion(p, controls.Revision), controls, caller.Token
 	if caller.Token != "" {
-		s.Protected, s.Controls = nil, Controls{Modes: Modes{All: controls.Modes.For(caller.Token)}}
+		s.Controls = Controls{Modes: Modes{All: controls.Modes.For(caller.Token)}}
 		for _, stop := range controls.Stops {
 			if stop.Agent == "" || stop.Agent == caller.Token {
 				s.Controls.Stops = append(s.Controls.Stops, stop)

@@ -1,0 +1,24 @@
+package approvals
+
+import (
+	"testing"
+
+	"sayso/approvals/risk"
+)
+
+func TestAStandingIsOutOfDateOnlyWhenWhatItHoldsChanges(t *testing.T) {
+	version := func(p Policy) string { return standingVersion(new(p.withDefaults()), 1) }
+	plain := version(Policy{})
+	if got := version(Policy{Digest: "another file", Protected: []string{"/srv/sayso"}}); got != plain {
+		t.Errorf("a replica with the same rules has the version %s, and not %s", got, plain)
+	}
+	for _, p := range []Policy{
+		{Checkpoints: true},
+		{Rules: risk.Rules{{Command: "make deploy", Verdict: risk.Ask}}},
+		{Routes: []Route{{Command: "make deploy", Quorum: 1}}},
+	} {
+		if version(p) == plain {
+			t.Errorf("%+v leaves the version as it was", p)
+		}
+	}
+}
