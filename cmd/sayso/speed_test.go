@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -37,8 +39,7 @@ func jobTables(n int) (tables []string) {
 
 func hookCall(box *bottest.Box, command string) *exec.Cmd {
 	cmd := box.Command("sayso-hook", "claude")
-	cmd.Stdin = strings.NewReader(fmt.Sprintf(
-		`{"session_id":"s","prompt_id":"p","cwd":%q,"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":%q}}`, box.Project, command))
+	cmd.Stdin = strings.NewReader(hookPayload(box, command))
 	return cmd
 }
 
@@ -140,6 +141,34 @@ func BenchmarkGrowth(b *testing.B) {
 			return took(func() { succeed(b, box.Command("sayso", strings.Fields(line)...).Run()) })
 		})
 	}
+}
+
+// BenchmarkHook times the hook's whole process in turn with an empty Go program.
+func BenchmarkHook(b *testing.B) {
+	box := bottest.New(b)
+	box.Serve()
+	box.Write("empty.go", "package main\n\nfunc main() {}\n")
+	succeed(b, exec.Command("go", "build", "-o", box.Path("empty"), box.Path("empty.go")).Run())
+	box.Write("payload.json", hookPayload(box, "go test ./... -run TestParse"))
+	// With files and no pipes, little but the process itself is timed.
+	start := func(argv ...string) time.Duration {
+		payload, err := os.Open(box.Path("payload.json"))
+		succeed(b, err)
+		defer payload.Close()
+		return took(func() {
+			pid, err := syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{Env: box.Env, Files: []uintptr{payload.Fd(), 1, 2}})
+			succeed(b, err)
+			var status syscall.WaitStatus
+			if _, err := syscall.Wait4(pid, &status, 0, nil); err != nil || status != 0 {
+				b.Fatalf("%s ended with %v, %v", argv[0], status, err)
+			}
+		})
+	}
+	var hook, empty []time.Duration
+	for b.Loop() {
+		hook, empty = append(hook, start(filepath.Join(bottest.Bin(b), "sayso-hook"), "claude")), append(empty, start(box.Path("empty")))
+	}
+	b.ReportMetric(reportMedian(b, hook, "hook-ms")/reportMedian(b, empty, "empty-ms"), "ratio")
 }
 
 // BenchmarkInterfaces times one ordinary action through each way in, whole process included.
