@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -83,7 +84,12 @@ func (a *assessor) declare(decl *syntax.DeclClause) word.Word {
 	var changes []change
 	for _, arg := range decl.Args {
 		if arg.Name != nil {
-			changes = append(changes, change{arg.Name.Value, variable{values: a.assigned(arg)}})
+			values := a.assigned(arg)
+			// Unlike a plain assignment, it is made once for each word that its braces give.
+			if arg.Value != nil && len(values) > 0 && !slices.Equal(a.braces(arg.Value)[0], arg.Value.Parts) {
+				values = []word.Word{values[0].Derived()}
+			}
+			changes = append(changes, change{arg.Name.Value, variable{values: values}})
 			continue
 		}
 		unseen := a.unseen

@@ -58,21 +58,44 @@ func neverEnds(condition string, until bool) bool {
 
 // judgeEndlessLoop asks about a loop that starts jobs and then neither waits for them, pauses nor ends.
 func (a *assessor) judgeEndlessLoop(body []*syntax.Stmt) {
-	spawns, paced := false, false
-	for _, s := range body {
-		walk(s, func(n syntax.Node) bool {
-			stmt, ok := n.(*syntax.Stmt)
-			if !ok {
-				return a.spend(1)
-			}
-			spawns = spawns || stmt.Background
-			if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && !stmt.Background && len(call.Args) > 0 {
-				paced = paced || program.OneOf("wait|sleep|read|break|exit|return", call.Args[0].Lit())
-			}
-			return true
-		})
-	}
-	if spawns && !paced {
+	if jobs := a.jobsOf(body); (jobs.running && !jobs.waited || jobs.loose) && !jobs.paused && !jobs.ended {
 		a.uncertain(func() { a.raise(rule.ForkBomb, "", "") })
 	}
+}
+
+// jobControl is what one shell does about background jobs. Loose ones are beyond the reach of its wait.
+type jobControl struct{ running, loose, waited, paused, ended bool }
+
+func (a *assessor) jobsOf(body []*syntax.Stmt) (jobs jobControl) {
+	visit := func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.Stmt:
+			if n.Background {
+				jobs.running = true
+				return false
+			}
+		case *syntax.Subshell:
+			if a.enter() {
+				inner := a.jobsOf(n.Stmts)
+				jobs.loose, jobs.paused = jobs.loose || inner.loose || inner.running && !inner.waited, jobs.paused || inner.paused
+				a.leave()
+			}
+			return false
+		case *syntax.IfClause:
+			if len(n.Cond) == 1 && n.Else == nil && neverEnds(a.sourceOf(n.Cond[0]), true) {
+				return false
+			}
+		case *syntax.CallExpr:
+			if len(n.Args) > 0 {
+				name := n.Args[0].Lit()
+				jobs.loose, jobs.waited = jobs.loose || name == "disown", jobs.waited || name == "wait"
+				jobs.paused, jobs.ended = jobs.paused || program.OneOf("sleep|read", name), jobs.ended || program.OneOf("break|exit|return", name)
+			}
+		}
+		return a.spend(1)
+	}
+	for _, s := range body {
+		walk(s, visit)
+	}
+	return jobs
 }
