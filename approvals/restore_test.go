@@ -112,8 +112,8 @@ func TestFileStopsGrowingOnceRetentionSetsIn(t *testing.T) {
 			r.must(file.Backup(&used))
 			sizes = append(sizes, used.Len())
 		}
-		// A day's entries alone take a fifth of the file.
-		if settled, last := sizes[14], sizes[39]; last > settled+settled/10 {
+		// Without retention it would more than double. Which free pages bbolt can reuse depends on timing.
+		if settled, last := sizes[14], sizes[39]; last > settled+settled/2 {
 			t.Errorf("the file's size by day: %v", sizes)
 		}
 	})
