@@ -2,7 +2,6 @@ package approvals
 
 import (
 	"context"
-	"strings"
 
 	"sayso/approvals/kv"
 )
@@ -15,7 +14,7 @@ func (g *Gate) Agents(ctx context.Context, limit int) ([]string, error) {
 			if err != nil || len(keys) == 0 {
 				return names, err
 			}
-			name := strings.NewReplacer("%2F", "/", "%25", "%").Replace(strings.Split(keys[0], "/")[1]) // net/url would slow the hook's start
+			name := kv.Parts(keys[0])[1]
 			if name != Self {
 				names = append(names, name)
 			}

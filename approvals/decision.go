@@ -73,6 +73,11 @@ type Decision struct {
 	Channels    []string  `json:"channels,omitempty"`
 }
 
+// TimeLeft is SecondsLeft as a duration.
+func (d Decision) TimeLeft() time.Duration {
+	return time.Duration(d.SecondsLeft * float64(time.Second))
+}
+
 // Vouched reports whether a yes may stand in for the agent's own permission prompt.
 // Any other yes is only "no opinion".
 func (d Decision) Vouched() bool {

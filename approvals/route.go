@@ -11,6 +11,7 @@ import (
 
 	"sayso/approvals/action"
 	"sayso/approvals/risk"
+	"sayso/approvals/risk/place"
 )
 
 // ChatID is the id of a person, user group or conversation: a number on Telegram, and letters and
@@ -143,9 +144,5 @@ func (r Route) asStrictAs(other Route) bool {
 
 // within reports whether p is the folder or lies below it.
 func within(p, folder string) bool {
-	if p == "" || folder == "" {
-		return false
-	}
-	rest, ok := strings.CutPrefix(path.Clean(p), strings.TrimSuffix(path.Clean(folder), "/"))
-	return ok && (rest == "" || rest[0] == '/')
+	return p != "" && folder != "" && place.Within(path.Clean(p), path.Clean(folder))
 }

@@ -66,7 +66,7 @@ func (g *Gate) Submit(ctx context.Context, caller Caller, sub Submission) (Decis
 		return Decision{}, err
 	}
 	if d.Outcome == Waiting {
-		g.waiters.expect(d.ID, g.opts.Instance, time.Now().Add(time.Duration(d.SecondsLeft*float64(time.Second))))
+		g.waiters.expect(d.ID, g.opts.Instance, time.Now().Add(d.TimeLeft()))
 	}
 	if d.Outcome == Blocked && caller.Run != nil {
 		caller.Run.blocked(q)

@@ -109,6 +109,15 @@ func Key(parts ...string) string {
 	return b.String()
 }
 
+// Parts undoes Key.
+func Parts(key string) []string {
+	parts := strings.Split(key, "/")
+	for i, p := range parts {
+		parts[i] = strings.ReplaceAll(strings.ReplaceAll(p, "%2F", "/"), "%25", "%")
+	}
+	return parts
+}
+
 // Number spells n so that keys sort as the numbers do.
 func Number(n uint64) string {
 	digits := strconv.FormatUint(n, 16)

@@ -195,7 +195,7 @@ func isBroken(err error) bool {
 
 // wait comes back to the request until it is settled. It keeps its own deadline, whatever the daemon does.
 func (c *Client) wait(ctx context.Context, request approvals.Decision) approvals.Decision {
-	limited, cancel := context.WithTimeout(ctx, time.Duration(request.SecondsLeft*float64(time.Second))+briefLimit)
+	limited, cancel := context.WithTimeout(ctx, request.TimeLeft()+briefLimit)
 	defer cancel()
 	// Coming back now and then finds a connection that died in silence, and keeps proxies from closing it.
 	waiter := api.Waiter{ID: request.ID, Secret: nonce(), Seconds: c.poll}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -90,10 +89,6 @@ func TestRestoreVoidsPairingCodes(t *testing.T) {
 	box.Run("restore", "copy.db").Want(0)
 	box.Serve()
 	chat.Command(ann, chat.Direct(ann), "pair "+pairingCode(screen)).Reply(chattest.Says("wrong, used or out of date"))
-}
-
-func pairingCode(screen *bottest.Terminal) string {
-	return regexp.MustCompile(`start=(\w+)`).FindStringSubmatch(screen.Output())[1]
 }
 
 func TestBackupOfPostgreSQLRestoresIntoAnEmptyDatabaseOrAFile(t *testing.T) {

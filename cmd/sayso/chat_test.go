@@ -136,6 +136,10 @@ func TestAPipelineAsksARoutesQuorumWithoutItsRequester(t *testing.T) {
 // printedCode finds the code in the command that an invitation ends with.
 var printedCode = regexp.MustCompile(`pair\S* ([A-Z2-7]{16})`)
 
+func pairingCode(screen *bottest.Terminal) string {
+	return printedCode.FindStringSubmatch(screen.Output())[1]
+}
+
 func TestServeOnATerminalPairsTheFirstApproverWithOnlyAToken(t *testing.T) {
 	t.Parallel()
 	fakes.Each(t, chattest.Options{}, func(t *testing.T, chat chattest.Service) {
@@ -145,7 +149,7 @@ func TestServeOnATerminalPairsTheFirstApproverWithOnlyAToken(t *testing.T) {
 		if chat.Name() == approvals.Telegram && !strings.Contains(screen.Output(), "█") {
 			t.Error("there is no QR code")
 		}
-		chat.Command(ann, chat.Direct(ann), "pair "+printedCode.FindStringSubmatch(screen.Output())[1])
+		chat.Command(ann, chat.Direct(ann), "pair "+pairingCode(screen))
 		chat.Wait(chattest.Says("Paired"))
 		agent := box.Start("run", "--", "rm", "-rf", "build")
 		chat.Tap(ann, chat.Wait(chattest.Offers("Once")), "Once")
@@ -168,7 +172,7 @@ func TestTheFirstCodeNeedsATerminalAndTheNextApproverAConfirmation(t *testing.T)
 
 		screen := box.OnTerminal("pair")
 		screen.Expect("Waiting for the code")
-		chat.Command(ann, room, "pair "+printedCode.FindStringSubmatch(screen.Output())[1])
+		chat.Command(ann, room, "pair "+pairingCode(screen))
 		screen.Wait().Want(0, "Paired: ann")
 
 		second := box.Run("pair").Want(0, "must then confirm")

@@ -91,7 +91,7 @@ func showWaiting(why string, d approvals.Decision) (done func()) {
 }
 
 func timeLeft(d approvals.Decision) func() approvals.Duration {
-	deadline := time.Now().Add(time.Duration(d.SecondsLeft * float64(time.Second)))
+	deadline := time.Now().Add(d.TimeLeft())
 	return func() approvals.Duration { return approvals.Duration(max(time.Until(deadline), 0).Round(time.Second)) }
 }
 

@@ -40,7 +40,7 @@ func TestWithATokenTheDemoPairsAndRunsInTheChat(t *testing.T) {
 
 		screen := box.OnTerminal("demo")
 		screen.Expect("Waiting for the code")
-		chat.Command(ann, chat.Direct(ann), "pair "+printedCode.FindStringSubmatch(screen.Output())[1])
+		chat.Command(ann, chat.Direct(ann), "pair "+pairingCode(screen))
 		shown := chat.Wait(chattest.Says("rm -rf build"), chattest.Offers("Once"))
 		chat.Tap(ann, shown, "Once")
 		screen.Expect("Press Enter")

@@ -90,8 +90,7 @@ func TestNewUserGetsFromSetupToAnApprovedAction(t *testing.T) {
 		screen.AnswerHidden("New passphrase: ", "purple tractor")
 		screen.AnswerHidden("The same again: ", "purple tractor")
 		screen.Expect("Waiting for the code")
-		code := regexp.MustCompile(`pair\S* ([A-Z2-7]{16})`).FindStringSubmatch(screen.Output())[1]
-		chat.Command(ann, place, "pair "+code)
+		chat.Command(ann, place, "pair "+pairingCode(screen))
 		screen.Answer("Which go behind the gate?", "1")
 		screen.Expect("claude is behind the gate")
 		chat.Tap(ann, chat.Wait(chattest.Says("test from sayso setup"), chattest.Offers("Once")), "Once")

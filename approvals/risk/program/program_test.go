@@ -7,20 +7,14 @@ import (
 	"testing"
 )
 
-func eachProgram(visit func(p *Program)) {
-	for p := range all {
-		visit(p)
-	}
-}
-
 func TestEachNameHasOneEntry(t *testing.T) {
-	eachProgram(func(p *Program) {
+	for p := range all {
 		for name := range strings.FieldsSeq(p.Names) {
 			if found, _ := Lookup(name); found != p || scan(name) != p || name != strings.ToLower(name) {
 				t.Errorf("%q is listed twice, or is not in lower case", name)
 			}
 		}
-	})
+	}
 }
 
 // A slip in a table would otherwise just never match.
@@ -40,7 +34,7 @@ func TestTheTablesAreWellFormed(t *testing.T) {
 			}
 		}
 	}
-	eachProgram(func(p *Program) {
+	for p := range all {
 		conditions := p.Safe
 		for _, risk := range p.Risks {
 			conditions += ";" + risk.When
@@ -61,7 +55,7 @@ func TestTheTablesAreWellFormed(t *testing.T) {
 		for condition := range strings.SplitSeq(conditions, ";") {
 			checkCondition(p, condition)
 		}
-	})
+	}
 }
 
 func TestConditions(t *testing.T) {
